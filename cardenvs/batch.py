@@ -1,0 +1,220 @@
+"""Many games that step together."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cardenvs.core.errors import InputError, one_of, whole_number
+from cardenvs.core.records import Array, copy_records
+from cardenvs.core.stream import check_seed
+from cardenvs.engine import engine
+from cardenvs.specs import Spec
+
+MAX_GAMES = 1 << 24
+MAX_THREADS = 256
+ILLEGAL_ACTION = ("raise", "random")
+
+
+class Step(NamedTuple):
+    observation: Array
+    """float32 [N, D], of the seat to act."""
+    action_mask: Array
+    """int8 [N, A]."""
+    seat: Array
+    """[N], the seat to act."""
+    rewards: Array
+    """float32 [N, players], paid by this step."""
+    terminated: Array
+    """bool [N, players], the seats whose episode ended with this step."""
+    done: Array
+    """bool [N]. Such a game has already been dealt again."""
+
+
+class Outcome(NamedTuple):
+    """A `Step` without observations, for only the games that moved."""
+
+    seat: Array
+    rewards: Array
+    terminated: Array
+    done: Array
+
+
+class Batch:
+    """Games with the same options. Every array that it returns is new."""
+
+    def __init__(
+        self, spec: Spec, num_games: int, threads: int = 1, illegal_action: str = "raise"
+    ) -> None:
+        self.spec = spec
+        self.layout = spec.layout
+        self.num_players = spec.num_players
+        self.num_games = whole_number("num_games", num_games, 1, MAX_GAMES)
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self.illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION)
+        self.illegal_actions = np.zeros(self.num_games, np.int64)
+        """How many actions have been replaced in each game, under `illegal_action="random"`."""
+        self._engine = engine(spec.game)
+        self._all = np.arange(self.num_games)
+        self._all_active = np.ones(self.num_games, np.bool_)
+        self._dealt: Array | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        dealt = None if self._dealt is None else copy_records(self._dealt).view(np.uint8)
+        return vars(self) | {"_engine": None, "layout": None, "_dealt": dealt}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _engine=engine(state["spec"].game), layout=state["spec"].layout)
+        if self._dealt is not None:
+            self._dealt = self._dealt.view(self.spec.game.STATE)
+
+    @property
+    def tables(self) -> Array:
+        """The games' own records, for compiled code. They hold every hidden card."""
+        if self._dealt is None:
+            raise InputError("call reset() before using the batch")
+        return self._dealt
+
+    @property
+    def seat(self) -> Array:
+        """The seat to act in each game."""
+        return self.tables["seat"].astype(np.int64)
+
+    def reset(self, seed: int | None = None) -> Step:
+        """Begin a new episode in every game. Without a seed, the last one's streams go on."""
+        if seed is None and self._dealt is not None:
+            seed = int(self._dealt["shuffles"][0, 0])
+        word = check_seed(seed)
+        self._dealt = self.spec.tables(self.num_games)
+        self.restart(self._all, int(word), self._all)
+        self.illegal_actions = np.zeros_like(self.illegal_actions)
+        return self._step(self._all, ~self._all_active)
+
+    def step(self, actions: ArrayLike, active: ArrayLike | None = None) -> Step:
+        """Play one action in each game, or in those that `active` marks."""
+        chosen = _integers("actions", actions, self.num_games)
+        if active is None:
+            self._check(self._all, chosen)
+            return self._step(chosen, self._all_active)
+        moving = np.array(active)
+        if moving.dtype != np.bool_ or moving.shape != (self.num_games,):
+            raise InputError(_wanted("active", "booleans", self.num_games, moving))
+        self._check(np.flatnonzero(moving), chosen[moving])
+        return self._step(chosen, moving)
+
+    def observe(self, seats: ArrayLike) -> Array:
+        """What one seat sees in each game, on or off turn. Give one seat, or one for each game."""
+        seats = np.full(self.num_games, seats) if np.ndim(seats) == 0 else seats
+        return self.view(self._all, seats)[0]
+
+    def state(self) -> Array:
+        """The whole truth about each game, laid out as `spec.state_layout`."""
+        truths = np.empty((self.num_games, self.spec.state_layout.size), np.float32)
+        self._engine.reveal(self.tables, truths)
+        return truths
+
+    def play_at_random(self) -> tuple[Array, int]:
+        """Finish each game's episode with random moves. Gives the rewards and how many moves."""
+        rewards = np.zeros((self.num_games, self.num_players), np.float32)
+        return rewards, self._engine.play_at_random(self.tables, rewards)
+
+    def standings(self) -> tuple[Array, Array]:
+        """For the seat to act: a rough forecast of its reward, and how far a hand can swing it."""
+        forecasts, swings = np.empty((2, self.num_games), np.float32)
+        self._engine.standings(self.tables, forecasts, swings)
+        return forecasts, swings
+
+    # The next three work on the games numbered in `rows`, at a cost that depends on those alone.
+
+    def view(self, rows: ArrayLike, seats: ArrayLike) -> tuple[Array, Array]:
+        """The observations and action masks of `seats`."""
+        rows = self._rows(rows)
+        seats = _integers("seats", seats, len(rows), below=self.num_players)
+        view = self._blank_view(len(rows))
+        self._engine.observe(self.tables, rows, seats, *view)
+        return view
+
+    def move(self, rows: ArrayLike, actions: ArrayLike) -> Outcome:
+        """Play one action in each of these games."""
+        rows = self._rows(rows)
+        actions = _integers("actions", actions, len(rows))
+        self._check(rows, actions)
+        outcome = self._blank_outcome(len(rows))
+        self._engine.move(self.tables, rows, actions, *outcome)
+        return Outcome(*outcome)
+
+    def restart(self, rows: ArrayLike, seed: int, deals: ArrayLike) -> None:
+        """Begin these games afresh. Deal `i` of a seed is game `i` of a batch reset with it."""
+        rows = self._rows(rows)
+        deals = _integers("deals", deals, len(rows))
+        self._engine.restart(self.tables, rows, self.spec.tables(1), check_seed(seed), deals)
+
+    def _rows(self, rows: ArrayLike) -> Array:
+        return _integers("rows", rows, np.size(rows), below=self.num_games)
+
+    def _check(self, rows: Array, actions: Array) -> None:
+        illegal = np.empty(len(rows), np.bool_)
+        first = self._engine.first_illegal(self.tables, rows, actions, illegal)
+        if first < 0:
+            return
+        if self.illegal_action == "raise":
+            table = self.tables[rows[first]]
+            where = f"for seat {table.seat} in game {rows[first]}"
+            raise self.spec.illegal(int(actions[first]), table.legal, where)
+        self.illegal_actions = self.illegal_actions + np.bincount(
+            rows[illegal], minlength=self.num_games
+        )
+
+    def _blank_view(self, games: int) -> tuple[Array, Array]:
+        return (
+            np.empty((games, self.layout.size), np.float32),
+            np.empty((games, len(self.spec.actions)), np.int8),
+        )
+
+    def _blank_outcome(self, games: int) -> tuple[Array, Array, Array, Array]:
+        return (
+            np.empty(games, np.int64),
+            np.zeros((games, self.num_players), np.float32),
+            np.zeros((games, self.num_players), np.bool_),
+            np.zeros(games, np.bool_),
+        )
+
+    def _step(self, actions: Array, active: Array) -> Step:
+        games = self.num_games
+        step = Step(*self._blank_view(games), *self._blank_outcome(games))
+        if self.threads == 1:
+            self._engine.step(self._dealt, actions, active, *step, 0, games)
+        else:
+            share_out(self._engine.step, (self._dealt, actions, active, *step), games, self.threads)
+        return step
+
+
+def share_out(work: Callable[..., None], arguments: tuple[Any, ...], games: int, threads: int) -> None:
+    ends = [games * part // threads for part in range(threads + 1)]
+    jobs = [_pool(threads).submit(work, *arguments, ends[i], ends[i + 1]) for i in range(1, threads)]
+    work(*arguments, 0, ends[1])
+    for job in jobs:
+        job.result()
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads - 1)
+
+
+def _integers(name: str, given: ArrayLike, length: int, below: int | None = None) -> Array:
+    array = np.asarray(given)
+    if array.dtype.kind not in "iu" or array.shape != (length,):
+        raise InputError(_wanted(name, "integers", length, array))
+    array = np.ascontiguousarray(array, np.int64)
+    # As unsigned numbers, negative ones are huge: one pass checks both ends.
+    if below is not None and length and array.view(np.uint64).max() >= below:
+        raise InputError(f"{name} must be from 0 to {below - 1}, not {array.min()} to {array.max()}")
+    return array
+
+
+def _wanted(name: str, kind: str, length: int, given: Array) -> str:
+    return f"{name} must be {kind} of shape ({length},), not {given.dtype} of shape {given.shape}"

@@ -1,0 +1,40 @@
+"""Errors for bad input, and the checks that raise them."""
+
+import difflib
+from collections.abc import Collection
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """Something that the caller gave is wrong. The message is one line that says what."""
+
+
+class IllegalActionError(InputError):
+    """The action is not legal in this position. The game is unchanged."""
+
+
+def unknown(kind: str, given: object, choices: Collection[str]) -> InputError:
+    """The error for a name that is not among `choices`, with the nearest that is."""
+    nearest = difflib.get_close_matches(str(given), choices, n=1)
+    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    return InputError(f"unknown {kind} {given!r}{hint}; choose from {', '.join(choices)}")
+
+
+def one_of(kind: str, given: object, choices: Collection[str]) -> str:
+    if not isinstance(given, str) or given not in choices:
+        raise unknown(kind, given, choices)
+    return given
+
+
+def whole_number(name: str, given: object, low: int, high: int) -> int:
+    if isinstance(given, Integral) and not isinstance(given, bool) and low <= int(given) <= high:
+        return int(given)
+    raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {given!r}")
+
+
+def whole_numbers(name: str, given: object, length: int, low: int, high: int) -> list[int]:
+    if isinstance(given, str | bytes | dict | set) or not isinstance(given, Collection):
+        raise InputError(f"{name} must be a list of {length} whole numbers, not {given!r}")
+    if len(given) != length:
+        raise InputError(f"{name} must hold {length} whole numbers, not {len(given)}")
+    return [whole_number(f"each entry of {name}", entry, low, high) for entry in given]

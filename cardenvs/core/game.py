@@ -1,0 +1,82 @@
+"""What a game provides, and the part of its state that the engine knows about."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from cardenvs.core.cards import NUM_CARDS
+from cardenvs.core.records import Array, Layout, field
+from cardenvs.core.scene import Scene
+from cardenvs.core.settings import Settings
+from cardenvs.core.stream import Stream
+
+NOBODY = -1
+
+
+class Table:
+    """The fields that begin every game's state. Options are fields too: variants share code."""
+
+    legal: int = field(np.int64)  # The set of actions open to `seat`.
+    shuffles: Stream = field(np.uint64, 1)
+    whims: Stream = field(np.uint64, 1)  # Random moves draw from here, leaving the deals alone.
+    hands_played: int = field(np.int32)
+    playing: int = field(np.int16)  # The seats whose episode has not ended.
+    seat: int = field(np.int8)  # Who is to act: NOBODY once the hand is over.
+    dealer: int = field(np.int8)
+    num_players: int = field(np.int8)
+    deck_size: int = field(np.int8)
+    deck_needed: int = field(np.int8)  # The most cards that a hand can use.
+    deck: Array = field(np.int8, NUM_CARDS)
+
+
+class Game(Protocol):
+    """A game is a module with these members. `s` is one record of dtype `STATE`."""
+
+    VERSION: int
+    """Changes when the rules or the observation do."""
+    Options: type[Settings]
+    STATE: np.dtype[Any]
+    OBSERVATION: Layout
+    TRUTH: Layout
+    ACTIONS: tuple[str, ...]
+
+    def set_options(self, s: Any, options: Any) -> None:
+        """Write the options, and the seats and deck that follow from them, into a blank record."""
+
+    def set_position(self, s: Any, position: Mapping[str, Any]) -> None:
+        """After `start`, check and apply the game's own keys among the options of `reset`."""
+
+    def scene(self, s: Any, seat: int) -> Scene:
+        """What `seat` sees."""
+
+    # The rest are kernels.
+
+    def start(self, s: Any) -> None:
+        """Set the scores or stacks for a new episode."""
+
+    def deal(self, s: Any) -> None:
+        """Begin a hand from `s.deck`, and give somebody the turn."""
+
+    def play(self, s: Any, action: int) -> None:
+        """Make a legal move. At the hand's end, set `s.seat` to NOBODY and update `s.playing`."""
+
+    def payoff(self, s: Any, seat: int) -> float:
+        """The reward of a seat that has just left `s.playing`."""
+
+    def standing(self, s: Any, seat: int) -> tuple[float, float]:
+        """A rough forecast of a playing seat's reward from public facts, and how far a hand's
+        play can swing it. Self-play learns values relative to the first, in units of the second.
+        """
+
+    def observe(self, s: Any, seat: int, row: Array) -> None:
+        """Fill `row` with what `seat` knows, laid out as `OBSERVATION`."""
+
+    def reveal(self, s: Any, row: Array) -> None:
+        """Fill `row` with the whole truth, laid out as `TRUTH`."""
+
+    def recall(self, row: Array, s: Any) -> bool:
+        """Rebuild what an observer knows, as seat 0. False if the observation is impossible."""
+
+    def imagine(self, s: Any, stream: Stream) -> None:
+        """Draw afresh every card that seat 0 cannot see, in keeping with all that it knows."""

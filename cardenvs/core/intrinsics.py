@@ -1,0 +1,48 @@
+"""The few machine operations that Numba does not offer by name. Only kernels can call them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+
+def _count(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+def _lowest(_: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), build
+
+
+def _highest(_: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        zeros = builder.ctlz(args[0], context.get_constant(types.boolean, False))
+        return builder.sub(context.get_constant(types.int64, 63), zeros)
+
+    return types.int64(types.int64), build
+
+
+def _as_record(_: Any, row: Any, dtype: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(row)(context, builder, args[0]).data
+        return builder.bitcast(data, context.get_value_type(signature.return_type))
+
+    return (dtype.dtype(row, dtype), build) if row.layout == "C" else None
+
+
+count: Callable[[int], int] = intrinsic(_count)
+"""How many bits are set."""
+
+lowest: Callable[[int], int] = intrinsic(_lowest)
+"""The position of the lowest set bit, or 64 if there is none."""
+
+highest: Callable[[int], int] = intrinsic(_highest)
+"""The position of the highest set bit, or -1 if there is none."""
+
+as_record: Callable[[Any, np.dtype[Any]], Any] = intrinsic(_as_record)
+"""A contiguous row's memory, seen as one record of the given dtype."""

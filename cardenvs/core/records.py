@@ -1,0 +1,58 @@
+"""NumPy records declared as classes, so that one declaration serves Numba, mypy and the docs."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Field:
+    dtype: DTypeLike
+    shape: tuple[int, ...]
+    meaning: str = ""
+    high: float = 1.0
+
+
+def field(dtype: DTypeLike, *shape: int) -> Any:
+    """Declare a field of a game's state."""
+    return Field(dtype, shape)
+
+
+def entry(meaning: str, *shape: int, high: float = 1.0) -> Any:
+    """Declare a field of an observation, whose numbers run from 0 to `high`."""
+    return Field(np.float32, shape, meaning, high)
+
+
+def fields_of(record: type) -> dict[str, Field]:
+    declared = (item for base in reversed(record.__mro__) for item in vars(base).items())
+    return {name: value for name, value in declared if isinstance(value, Field)}
+
+
+def dtype_of(record: type) -> np.dtype[Any]:
+    fields = [(name, f.dtype, f.shape) for name, f in fields_of(record).items()]
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+def copy_records(records: Array) -> Array:
+    """Copy as plain bytes, which is many times quicker than NumPy's copy, field by field."""
+    return np.frombuffer(bytearray(records.view(np.uint8)), records.dtype)
+
+
+class Layout(dict[str, slice]):
+    """Maps each named field of a flat float32 vector to its slice."""
+
+    def __init__(self, record: type) -> None:
+        self.fields = fields_of(record)
+        self.dtype = dtype_of(record)
+        highs: list[float] = []
+        for name, declared in self.fields.items():
+            width = math.prod(declared.shape)
+            self[name] = slice(len(highs), len(highs) + width)
+            highs += [declared.high] * width
+        self.high = np.array(highs, np.float32)
+        self.size = len(highs)

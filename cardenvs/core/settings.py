@@ -1,0 +1,45 @@
+"""Typed, checked settings: the base of game options and training configs."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic.fields import FieldInfo
+
+from cardenvs.core.errors import InputError, unknown
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _from_numpy(cls, value: object) -> object:
+        return value.item() if isinstance(value, np.generic) else value
+
+    @classmethod
+    def check(cls, values: Mapping[str, Any], kind: str) -> Self:
+        """Build the settings, or say in one line what is wrong. `kind` is what a key is called."""
+        for key in values:
+            if key not in cls.model_fields:
+                raise unknown(kind, key, cls.model_fields)
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            fault = error.errors()[0]
+        reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+        if not fault["loc"]:
+            raise InputError(reason)
+        key = str(fault["loc"][0])
+        if fault["type"] == "missing":
+            raise InputError(f"{kind} {key} is required")
+        if allowed := limits(cls.model_fields[key]):
+            reason += f" (the range is {allowed})"
+        raise InputError(f"{kind} {key} cannot be {values[key]!r}: {reason}")
+
+
+def limits(field: FieldInfo) -> str:
+    """A numeric field's range in words, or an empty string."""
+    ends = [getattr(rule, end) for end in ("ge", "le") for rule in field.metadata if hasattr(rule, end)]
+    return " to ".join(f"{end:,}" for end in ends)

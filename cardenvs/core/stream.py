@@ -1,0 +1,62 @@
+"""Random streams for kernels: SplitMix64, whose whole state is one word in an array."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cardenvs.core.compiling import inlined
+from cardenvs.core.errors import whole_number
+from cardenvs.core.sets import count, nth
+
+Stream = NDArray[np.uint64]
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+def check_seed(seed: object) -> np.uint64:
+    """The seed as kernels take it. `None` draws one from the operating system."""
+    if seed is None:
+        return np.uint64(secrets.randbits(64))
+    return np.uint64(whole_number("seed", seed, 0, 2**64 - 1))
+
+
+def new_stream(seed: object, purpose: str) -> Stream:
+    """A stream that is unrelated to those of other purposes, even under the same seed."""
+    entropy = [*purpose.encode(), int(check_seed(seed))]
+    return np.random.SeedSequence(entropy).generate_state(1, np.uint64)  # type: ignore[return-value]
+
+
+@inlined
+def _mix(word: np.uint64) -> np.uint64:
+    word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return word ^ word >> np.uint64(31)
+
+
+@inlined
+def seed_stream(stream: Stream, seed: np.uint64, branch: int) -> None:
+    """Start one of the many unrelated streams that branch from a seed."""
+    stream[0] = _mix(_mix(seed + _STEP) + np.uint64(branch) * _STEP)
+
+
+@inlined
+def below(stream: Stream, limit: int) -> int:
+    """A uniform draw from 0 to `limit - 1`, for a small `limit`."""
+    stream[0] += _STEP
+    return np.int64(_mix(stream[0]) >> np.uint64(16)) * limit >> 48  # type: ignore[return-value]
+
+
+@inlined
+def choose(stream: Stream, bits: int) -> int:
+    """A uniform draw from a set that is not empty."""
+    return nth(bits, below(stream, count(bits)))
+
+
+@inlined
+def shuffle(stream: Stream, cards: NDArray[Any], needed: int) -> None:
+    """Put a uniform draw from `cards`, in uniform order, into its first `needed` places."""
+    for place in range(needed):
+        other = place + below(stream, len(cards) - place)
+        cards[place], cards[other] = cards[other], cards[place]

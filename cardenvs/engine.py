@@ -1,0 +1,234 @@
+"""The compiled loops that run any game. They check only legality: their callers check the rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from cardenvs.core.compiling import inlined, loop
+from cardenvs.core.game import NOBODY, Game, Table
+from cardenvs.core.records import Array
+from cardenvs.core.sets import has, write_flags
+from cardenvs.core.stream import below, choose, seed_stream, shuffle
+
+ILLEGAL = -2
+
+
+@dataclass(frozen=True)
+class Engine:
+    """One game's loops. `tables` holds a record for each game, and `rows` picks some of them."""
+
+    # For many games, which are dealt again as they end.
+    restart: Callable[..., None]
+    first_illegal: Callable[..., int]
+    step: Callable[..., None]
+    move: Callable[..., None]
+    observe: Callable[..., None]
+    reveal: Callable[..., None]
+    standings: Callable[..., None]
+    play_at_random: Callable[..., int]
+    # For a single game, whose caller steps in between hands.
+    open_one: Callable[..., None]
+    deal_one: Callable[..., int]
+    move_one: Callable[..., int]
+    look_one: Callable[..., None]
+    settle_one: Callable[..., int]
+
+
+@inlined
+def _seed(s: Table, seed: np.uint64, deal: int) -> None:
+    seed_stream(s.shuffles, seed, 2 * deal)
+    seed_stream(s.whims, seed, 2 * deal + 1)
+
+
+@inlined
+def _shuffle(s: Table) -> None:
+    shuffle(s.shuffles, s.deck[: s.deck_size], s.deck_needed)
+
+
+@inlined
+def _is_legal(s: Table, action: int) -> bool:
+    return bool(has(s.legal, action & 63) & (action & 63 == action))
+
+
+@cache
+def engine(game: Game) -> Engine:
+    num_actions = len(game.ACTIONS)
+
+    @inlined
+    def open_episode(s: Table) -> None:
+        s.hands_played = 0
+        s.playing = (1 << s.num_players) - 1
+        s.dealer = below(s.shuffles, s.num_players)
+        game.start(s)
+
+    @inlined
+    def deal_on(s: Table) -> None:
+        if not s.playing:
+            open_episode(s)
+        _shuffle(s)
+        game.deal(s)
+
+    @inlined
+    def look(s: Table, seat: int, observation: Array, mask: Array) -> None:
+        game.observe(s, seat, observation)
+        write_flags(s.legal * (seat == s.seat), mask[:num_actions])
+
+    @inlined
+    def pay(s: Table, before: int, rewards: Array) -> None:
+        """Reward the seats of `before` whose episode has ended."""
+        for seat in range(s.num_players):
+            if has(before & ~s.playing, seat):
+                rewards[seat] = game.payoff(s, seat)
+
+    @inlined
+    def advance(s: Table, action: int, rewards: Array, terminated: Array) -> bool:
+        """Play, pay those whose episode ends, and deal if need be. True if the game ended."""
+        before = s.playing
+        game.play(s, action if _is_legal(s, action) else choose(s.whims, s.legal))
+        if s.seat != NOBODY:
+            return False
+        pay(s, before, rewards)
+        write_flags(before & ~s.playing, terminated)
+        done = not s.playing
+        deal_on(s)
+        return done
+
+    @loop(game)
+    def restart(tables: Array, rows: Array, blank: Array, seed: np.uint64, deals: Array) -> None:
+        for i, row in enumerate(rows):
+            tables[row] = blank[0]
+            _seed(tables[row], seed, deals[i])
+            deal_on(tables[row])
+
+    @loop(game)
+    def first_illegal(tables: Array, rows: Array, actions: Array, illegal: Array) -> int:
+        """Mark the illegal actions. Give the place of the first, or -1."""
+        first = -1
+        for i in range(len(rows) - 1, -1, -1):
+            illegal[i] = not _is_legal(tables[rows[i]], actions[i])
+            first = i if illegal[i] else first
+        return first
+
+    @loop(game)
+    def step(
+        tables: Array,
+        actions: Array,
+        active: Array,
+        observations: Array,
+        masks: Array,
+        seats: Array,
+        rewards: Array,
+        terminated: Array,
+        done: Array,
+        start: int,
+        stop: int,
+    ) -> None:
+        for i in range(start, stop):
+            s = tables[i]
+            if active[i]:
+                done[i] = advance(s, actions[i], rewards[i], terminated[i])
+            seats[i] = s.seat
+            look(s, s.seat, observations[i], masks[i])
+
+    @loop(game)
+    def move(
+        tables: Array,
+        rows: Array,
+        actions: Array,
+        seats: Array,
+        rewards: Array,
+        terminated: Array,
+        done: Array,
+    ) -> None:
+        for i, row in enumerate(rows):
+            done[i] = advance(tables[row], actions[i], rewards[i], terminated[i])
+            seats[i] = tables[row].seat
+
+    @loop(game)
+    def observe(tables: Array, rows: Array, seats: Array, observations: Array, masks: Array) -> None:
+        for i, row in enumerate(rows):
+            look(tables[row], seats[i], observations[i], masks[i])
+
+    @loop(game)
+    def reveal(tables: Array, truths: Array) -> None:
+        for i in range(len(tables)):
+            game.reveal(tables[i], truths[i])
+
+    @loop(game)
+    def standings(tables: Array, forecasts: Array, swings: Array) -> None:
+        for i in range(len(tables)):
+            forecasts[i], swings[i] = game.standing(tables[i], tables[i].seat)
+
+    @loop(game)
+    def play_at_random(tables: Array, rewards: Array) -> int:
+        decisions = 0
+        for i in range(len(tables)):
+            s = tables[i]
+            done = False
+            while not done:
+                before = s.playing
+                while s.seat != NOBODY:
+                    game.play(s, choose(s.whims, s.legal))
+                    decisions += 1
+                pay(s, before, rewards[i])
+                done = not s.playing
+                deal_on(s)
+        return decisions
+
+    @loop(game)
+    def open_one(tables: Array, reseed: bool, seed: np.uint64) -> None:
+        if reseed:
+            _seed(tables[0], seed, 0)
+        open_episode(tables[0])
+
+    @loop(game)
+    def deal_one(tables: Array, shuffled: bool, observation: Array, mask: Array) -> int:
+        s = tables[0]
+        if shuffled:
+            _shuffle(s)
+        game.deal(s)
+        look(s, s.seat, observation, mask)
+        seat: int = s.seat
+        return seat
+
+    @loop(game)
+    def move_one(tables: Array, action: int, forgive: bool, observation: Array, mask: Array) -> int:
+        """Give the next seat to act, NOBODY at the end of a hand, or ILLEGAL."""
+        s = tables[0]
+        if not _is_legal(s, action):
+            if not forgive:
+                return ILLEGAL
+            action = choose(s.whims, s.legal)
+        game.play(s, action)
+        seat: int = s.seat
+        if seat != NOBODY:
+            look(s, seat, observation, mask)
+        return seat
+
+    @loop(game)
+    def look_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
+        look(tables[0], seat, observation, mask)
+
+    @loop(game)
+    def settle_one(tables: Array, before: int, rewards: Array) -> int:
+        pay(tables[0], before, rewards)
+        playing: int = tables[0].playing
+        return playing
+
+    return Engine(
+        restart,
+        first_illegal,
+        step,
+        move,
+        observe,
+        reveal,
+        standings,
+        play_at_random,
+        open_one,
+        deal_one,
+        move_one,
+        look_one,
+        settle_one,
+    )

@@ -1,0 +1,1 @@
+"""Thin adapters from the compiled engine to other libraries."""

@@ -1,0 +1,273 @@
+"""One game as a PettingZoo AEC environment."""
+
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from cardenvs.batch import ILLEGAL_ACTION
+from cardenvs.core.compiling import bind
+from cardenvs.core.errors import InputError, one_of, whole_number
+from cardenvs.core.game import NOBODY, Game
+from cardenvs.core.records import Array
+from cardenvs.core.scene import player_name
+from cardenvs.core.stream import check_seed
+from cardenvs.engine import ILLEGAL, engine
+from cardenvs.specs import Spec
+from cardenvs.view.text import scene_text
+
+RENDER_MODES = ("ansi", "human")
+Observation = dict[str, Array]
+
+
+
+class _Loops:
+    """A game's loops bound to this module's argument types, which halves the cost of a call."""
+
+    def __init__(self, game: Game) -> None:
+        loops, tables = engine(game), np.zeros(1, game.STATE)
+        view = np.zeros(1, np.float32), np.zeros(1, np.int8)
+        self.open = bind(loops.open_one, tables, True, np.uint64(0))
+        self.deal = bind(loops.deal_one, tables, True, *view)
+        self.move = bind(loops.move_one, tables, 0, True, *view)
+        self.look = bind(loops.look_one, tables, 0, *view)
+        self.settle = bind(loops.settle_one, tables, 0, np.zeros(1))
+
+
+_loops = cache(_Loops)
+
+
+class CardEnv(AECEnv):  # type: ignore[misc]
+    def __init__(self, spec: Spec, render_mode: str | None = None, illegal_action: str = "raise"):
+        if render_mode is not None:
+            one_of("render_mode", render_mode, RENDER_MODES)
+        self.spec = spec
+        self.render_mode = render_mode
+        self.illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION)
+        self.metadata = {
+            "name": f"{spec.name}_v{spec.game.VERSION}",
+            "render_modes": list(RENDER_MODES),
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [player_name(seat) for seat in range(spec.num_players)]
+        self.agents: list[str] = []
+        self._decks: list[list[int]] = []  # Supplied and not yet used, the next one last.
+        self._last_hand = b""  # The record as the latest hand ended, until the next move.
+        self._playing = 0
+        self._seeded = False
+        self._routine = False  # A live seat has the turn, and no reward is left to clear.
+        self._observation = np.zeros(spec.layout.size, np.float32)  # Of the seat to act.
+        self._mask = np.zeros(len(spec.actions), np.int8)
+        self._attach(spec.blank)
+
+    def _attach(self, record: bytes) -> None:
+        self._record = bytearray(record)
+        self._tables = np.frombuffer(self._record, self.spec.game.STATE)
+        self._payoffs = np.zeros(self.spec.num_players)
+        self._loops = _loops(self.spec.game)
+        self.layout = self.spec.layout
+
+    def __getstate__(self) -> dict[str, Any]:
+        derived = ("_tables", "_payoffs", "_loops", "layout")
+        return {name: value for name, value in vars(self).items() if name not in derived}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._attach(bytes(self._record))
+
+    @cached_property
+    def observation_spaces(self) -> dict[str, spaces.Dict]:
+        return {
+            agent: spaces.Dict(
+                observation=self.spec.observation_box(),
+                action_mask=spaces.Box(0, 1, self._mask.shape, np.int8),
+            )
+            for agent in self.possible_agents
+        }
+
+    @cached_property
+    def action_spaces(self) -> dict[str, spaces.Space[Any]]:
+        return {agent: spaces.Discrete(len(self._mask)) for agent in self.possible_agents}
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return self.spec.state_box()
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Begin an episode. `options` may give `dealer`, `decks`, and `scores` or `stacks`."""
+        reseed = seed is not None or not self._seeded
+        word = check_seed(seed) if reseed else 0
+        before = bytes(self._record)
+        if reseed:
+            self._record[:] = self.spec.blank
+        self._loops.open(self._tables, reseed, word)
+        try:
+            self._decks = [] if options is None else self._set_position(options)
+        except InputError:
+            self._record[:] = before
+            raise
+        self._seeded = True
+        agents = self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(agents, False)
+        self.truncations = self.terminations.copy()
+        counted = {"illegal_actions": 0} if self.illegal_action == "random" else {}
+        self.infos = {agent: counted.copy() for agent in agents}
+        self._playing = (1 << len(agents)) - 1
+        self._last_hand = b""
+        self._settle_and_deal()
+        if self.render_mode == "human":
+            self.render()
+
+    def _set_position(self, position: Mapping[str, Any]) -> list[list[int]]:
+        """Apply the options of `reset`, and give its decks, the first one last."""
+        if not isinstance(position, Mapping):
+            raise InputError(f"the options of reset must be a dict, not {position!r}")
+        table = self._tables[0]
+        if position.get("dealer") is not None:
+            table.dealer = whole_number("dealer", position["dealer"], 0, self.spec.num_players - 1)
+        self.spec.game.set_position(table, position)
+        decks = position.get("decks")
+        if decks is None:
+            return []
+        if not isinstance(decks, Sequence) and not np.ndim(decks):
+            raise InputError(f"decks must be a list of decks, not {decks!r}")
+        return [self.spec.check_deck(f"decks[{i}]", deck) for i, deck in enumerate(decks)][::-1]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        for _ in range(min(max_iter, 2**62)):
+            if not self.agents:
+                self._require_reset()
+                return
+            yield self.agent_selection
+
+    def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, Any]:
+        if self._routine and observe:
+            # Rewards come only with termination, so a seat that is to act has had none.
+            view = {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
+            return view, 0.0, False, False, self.infos[self.agent_selection]
+        self._require_agents()
+        return super().last(observe)  # type: ignore[no-any-return]
+
+    def step(self, action: Any) -> None:
+        if not self._routine and not self._playing:
+            self._retire(action)
+            return
+        number = action if type(action) is int and 0 <= action < 64 else _action_number(action)
+        seat = self._loops.move(self._tables, number, False, self._observation, self._mask)
+        if seat >= 0 and self._routine:
+            self.agent_selection = self.possible_agents[seat]
+        else:
+            self._finish_step(seat, action)
+
+    def _finish_step(self, seat: int, action: object) -> None:
+        """All that a step may need besides passing the turn."""
+        if seat == ILLEGAL:
+            if self.illegal_action == "raise":
+                where = f"for {self.agent_selection}"
+                raise self.spec.illegal(action, self._tables[0].legal, where)
+            count = self.infos[self.agent_selection]["illegal_actions"]
+            self.infos[self.agent_selection] = {"illegal_actions": count + 1}
+            seat = self._loops.move(self._tables, -1, True, self._observation, self._mask)
+        if not self._routine:
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+            self._last_hand = b""
+            self._routine = self.render_mode is None
+        if seat == NOBODY:
+            if self.render_mode:
+                self._last_hand = bytes(self._record)
+            self._settle_and_deal()
+        else:
+            self.agent_selection = self.possible_agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def _settle_and_deal(self) -> None:
+        playing = self._loops.settle(self._tables, self._playing, self._payoffs)
+        ended, self._playing = self._playing & ~playing, playing
+        self._routine = not ended and self.render_mode is None
+        if ended:
+            for seat, payoff in enumerate(self._payoffs.tolist()):
+                if ended >> seat & 1:
+                    agent = self.possible_agents[seat]
+                    self.rewards[agent] = self._cumulative_rewards[agent] = payoff
+                    self.terminations[agent] = True
+        if not playing:
+            self.agent_selection = self.agents[0]
+            return
+        shuffled = not self._decks
+        if not shuffled:
+            self._tables[0].deck[: len(self.spec.cards)] = self._decks.pop()
+        seat = self._loops.deal(self._tables, shuffled, self._observation, self._mask)
+        self.agent_selection = self.possible_agents[seat]
+
+    def _retire(self, action: object) -> None:
+        self._require_agents()
+        if action is not None:
+            raise InputError(f"the game is over, so the only action is None, not {action!r}")
+        agent = self.agents.pop(0)
+        del self.terminations[agent], self.truncations[agent]
+        del self._cumulative_rewards[agent], self.infos[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
+
+    def observe(self, agent: str) -> Observation:
+        self._require_reset()
+        seat = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
+        observation, mask = np.empty_like(self._observation), np.empty_like(self._mask)
+        self._loops.look(self._tables, seat, observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def state(self) -> Array:
+        """The whole truth, laid out as `spec.state_layout`."""
+        self._require_reset()
+        truth = np.empty((1, self.spec.state_layout.size), np.float32)
+        engine(self.spec.game).reveal(self._tables, truth)
+        return truth.ravel()
+
+    def render(self) -> str | None:
+        """The table as the selected agent sees it, after the end of a hand just finished."""
+        if self.render_mode is None:
+            raise InputError(f"to render, give make() a render_mode: {', '.join(RENDER_MODES)}")
+        self._require_reset()
+        records = self._last_hand + (self._record if self._playing else b"")
+        seat = self.possible_agents.index(self.agent_selection)
+        tables = np.frombuffer(bytearray(records), self.spec.game.STATE)
+        text = "\n\n".join(scene_text(self.spec.game.scene(table, seat)) for table in tables)
+        if self.render_mode == "ansi":
+            return text
+        print(text, end="\n\n")
+        return None
+
+    def close(self) -> None:
+        pass
+
+    def _require_reset(self) -> None:
+        if not self._seeded:
+            raise InputError("call reset() before using the environment")
+
+    def _require_agents(self) -> None:
+        if not self.agents:
+            self._require_reset()
+            raise InputError("the episode is over: call reset() to begin another")
+
+
+def _action_number(action: Any) -> int:
+    """Any kind of integer as a plain one. Anything else becomes -1, which is never legal."""
+    try:
+        number = operator.index(action)
+    except TypeError:
+        return -1
+    return number if 0 <= number < 64 and not isinstance(action, bool) else -1

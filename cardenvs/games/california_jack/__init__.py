@@ -1,0 +1,13 @@
+"""California Jack: a two-player trick-taking game of the All Fours family."""
+
+from cardenvs.core.cards import NUM_CARDS, card_name
+
+from .hidden import imagine, recall
+from .observation import OBSERVATION, TRUTH, observe, reveal
+from .options import Options, set_options, set_position
+from .rules import deal, payoff, play, standing, start
+from .scene import scene
+from .state import STATE
+
+VERSION = 0
+ACTIONS = tuple(map(card_name, range(NUM_CARDS)))

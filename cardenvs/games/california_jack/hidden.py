@@ -1,0 +1,133 @@
+"""From an observation back to a game: what the observer knows, and what the rest might be."""
+
+from cardenvs.core.cards import EVERY_SUIT, NO_CARD, NUM_CARDS, SUIT_CARDS
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.game import NOBODY
+from cardenvs.core.intrinsics import as_record
+from cardenvs.core.records import Array
+from cardenvs.core.sets import count, lowest, read_flags
+from cardenvs.core.stream import Stream, choose, shuffle
+
+from .observation import ALL_PIPS, HAND_UNIT, OBSERVATION_DTYPE, Observation
+from .rules import give_turn, point_card, top_card
+from .state import MAX_TARGET, State
+
+
+@inlined
+def unseen(s: State, seat: int) -> int:
+    """The cards that `seat` cannot place: the opponent's hidden ones, and the covered stock."""
+    placed = s.hand[seat] | s.shown | s.played | _as_set(s.led) | _as_set(top_card(s))
+    cards: int = s.cards & ~placed
+    return cards
+
+
+@inlined
+def hidden_count(s: State, seat: int) -> int:
+    """How many cards `seat` holds that its opponent has not seen."""
+    held = count(s.hand[1 - seat])
+    if s.led != NO_CARD:
+        held += 1 if s.seat == seat else -1
+    return held - count(s.hand[seat] & s.shown)
+
+
+@inlined
+def _as_set(card: int) -> int:
+    return (card != NO_CARD) << (card & 63)
+
+
+@inlined
+def _read_card(suit: Array, rank: Array) -> int:
+    suits, ranks = read_flags(suit), read_flags(rank)
+    return 13 * lowest(suits) + lowest(ranks) if suits and ranks else NO_CARD
+
+
+@inlined
+def recall(row: Array, s: State) -> bool:
+    seen: Observation = as_record(row, OBSERVATION_DTYPE)
+    s.num_players = 2
+    s.playing = 0b11
+    s.top_only = seen.top_only > 0
+    s.all_fours = seen.all_fours > 0
+    s.single_hand = seen.single_hand > 0
+    s.target = round(seen.target * MAX_TARGET)
+    s.cards = read_flags(seen.ranks) * EVERY_SUIT & (1 << 13 * round(seen.suits * 4)) - 1
+    s.deck_size = count(s.cards)
+    s.drawn = s.deck_size - round(seen.stock_size * NUM_CARDS)
+    s.trump = lowest(read_flags(seen.trump))
+    if s.trump > 3 or s.drawn < 2 or s.drawn & 1 or not s.cards & SUIT_CARDS[s.trump]:
+        return False
+
+    s.dealer = seen.dealer == 0
+    s.hand[0], s.hand[1] = read_flags(seen.hand), read_flags(seen.opponent_shown)
+    s.shown = read_flags(seen.shown) | s.hand[1]
+    s.played = read_flags(seen.played)
+    s.led = _read_card(seen.led_suit, seen.led_rank)
+    top = _read_card(seen.top_suit, seen.top_rank)
+    if s.drawn < s.deck_size:
+        s.deck[s.drawn] = top
+    for seat in range(2):
+        s.score[seat] = round(seen.scores[seat] * s.target)
+        s.pips[seat] = round(seen.pips[seat] * ALL_PIPS)
+        for suit in range(4):
+            s.room[seat, suit] = round(seen.room[seat, suit] * HAND_UNIT)
+        s.taken[seat] = 0
+        for point in range(3):
+            s.taken[seat] |= point_card(s, point) * (seen.points[seat, point] > 0)
+    if s.played != s.cards:
+        give_turn(s, int(seen.to_act == 0))
+    else:
+        s.seat, s.legal, s.playing = NOBODY, 0, 0
+    return _adds_up(s, top)
+
+
+@inlined
+def _adds_up(s: State, top: int) -> bool:
+    """Whether each card is in one place, and the unseen ones just fill the hidden places."""
+    placed = 0
+    for cards in (s.hand[0], s.hand[1], s.played, _as_set(s.led), _as_set(top)):
+        if cards & (placed | ~s.cards):
+            return False
+        placed |= cards
+    stock, hidden = s.deck_size - s.drawn, hidden_count(s, 1)
+    return (
+        (top != NO_CARD) == (stock > 0)
+        and hidden >= 0
+        and not s.shown & ~(s.hand[0] | s.hand[1])
+        and count(s.cards & ~placed) == hidden + max(stock - 1, 0)
+        and _can_be_dealt(s, s.cards & ~placed, hidden)
+    )
+
+
+@inlined
+def allowed(s: State, seat: int, age: int) -> int:
+    """What the hidden card of `seat` that has `age` newer ones can be."""
+    cards = 0
+    for suit in range(4):
+        cards |= SUIT_CARDS[suit] * (s.room[seat, suit] > age)
+    return cards
+
+
+@inlined
+def _can_be_dealt(s: State, cards: int, hidden: int) -> bool:
+    for age in range(hidden):  # noqa: SIM110 (Numba has no generator expressions)
+        if count(cards & allowed(s, 1, age)) < hidden - age:
+            return False
+    return True
+
+
+@kernel
+def imagine(s: State, stream: Stream) -> None:
+    cards, hidden = unseen(s, 0), hidden_count(s, 1)
+    s.hand[1] &= s.shown
+    # The oldest card is the most restricted, so it chooses first and the rest never run short.
+    for age in range(hidden - 1, -1, -1):
+        card = 1 << choose(stream, cards & allowed(s, 1, age))
+        s.hand[1] |= card
+        cards ^= card
+    covered = s.deck[s.drawn + 1 : s.deck_size]
+    for place in range(len(covered)):
+        covered[place] = lowest(cards)
+        cards &= cards - 1
+    shuffle(stream, covered, len(covered))
+    if s.seat != NOBODY:
+        give_turn(s, s.seat)

@@ -1,0 +1,104 @@
+"""What a California Jack player knows, as a vector. Pairs give the observer's figure first."""
+
+from cardenvs.core.cards import NO_CARD, NUM_CARDS, RANK, SUIT
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.intrinsics import as_record
+from cardenvs.core.records import Array, Layout, entry
+from cardenvs.core.sets import count, highest, write_flags
+
+from .rules import holds_point, top_card
+from .state import MAX_HAND, MAX_TARGET, State
+
+HAND_UNIT = 6
+ALL_PIPS = 80
+_FULL_HAND = (MAX_HAND + 1) / HAND_UNIT
+
+
+class Observation:
+    hand: Array = entry("The cards that you hold", NUM_CARDS)
+    shown: Array = entry("Those of them that your opponent saw you draw", NUM_CARDS)
+    opponent_shown: Array = entry("Cards that you saw your opponent draw, not yet played", NUM_CARDS)
+    played: Array = entry("Cards in finished tricks", NUM_CARDS)
+    trump: Array = entry("The trump suit", 4)
+    led_suit: Array = entry("The suit of the card led to this trick, if any", 4)
+    led_rank: Array = entry("Its rank", 13)
+    top_suit: Array = entry("The suit of the stock's top card, if any", 4)
+    top_rank: Array = entry("Its rank", 13)
+    room: Array = entry(
+        "For you, then your opponent, by suit: how many of the cards that the other has not seen"
+        " can be of that suit, given each failure to follow, / 6",
+        2,
+        4,
+        high=_FULL_HAND,
+    )
+    hand_sizes: Array = entry("Cards held by you and your opponent, / 6", 2, high=_FULL_HAND)
+    stock_size: float = entry("Cards in the stock, / 52")
+    points: Array = entry("Whether you, then your opponent, have taken High, Low and Jack", 2, 3)
+    pips: Array = entry("Card points taken by you and your opponent, / 80", 2)
+    scores: Array = entry("Your score and your opponent's, / `target`", 2)
+    dealer: float = entry("You dealt")
+    to_act: float = entry("It is your turn")
+    top_only: float = entry("`stock` is `top_only`")
+    all_fours: float = entry("`follow` is `all_fours`")
+    single_hand: float = entry("`episode` is `hand`")
+    target: float = entry("`target` / 100")
+    suits: float = entry("`suits` / 4")
+    ranks: Array = entry("The ranks in the deck", 13)
+
+
+class Truth(Observation):
+    opponent_hand: Array = entry("The cards that `player_1` holds", NUM_CARDS)
+    stock: Array = entry("Each card's height in the stock, / 52: 0 if it is not there", NUM_CARDS)
+
+
+OBSERVATION, TRUTH = Layout(Observation), Layout(Truth)
+OBSERVATION_DTYPE, _TRUTH_DTYPE = OBSERVATION.dtype, TRUTH.dtype
+_AFTER_CARD_SETS, _SIZE = OBSERVATION["played"].stop, OBSERVATION.size
+
+
+@inlined
+def observe(s: State, seat: int, row: Array) -> None:
+    seen: Observation = as_record(row, OBSERVATION_DTYPE)
+    write_flags(s.hand[seat], seen.hand)
+    write_flags(s.hand[seat] & s.shown, seen.shown)
+    write_flags(s.hand[1 - seat] & s.shown, seen.opponent_shown)
+    write_flags(s.played, seen.played)
+    for i in range(_AFTER_CARD_SETS, _SIZE):
+        row[i] = 0
+    seen.trump[s.trump] = 1
+    _write_card(s.led, seen.led_suit, seen.led_rank)
+    _write_card(top_card(s), seen.top_suit, seen.top_rank)
+    for side in range(2):
+        player = seat ^ side
+        for suit in range(4):
+            seen.room[side, suit] = s.room[player, suit] * (1 / HAND_UNIT)
+        for point in range(3):
+            seen.points[side, point] = holds_point(s, player, point)
+        seen.hand_sizes[side] = count(s.hand[player]) * (1 / HAND_UNIT)
+        seen.pips[side] = s.pips[player] * (1 / ALL_PIPS)
+        seen.scores[side] = min(s.score[player], s.target) / s.target
+    seen.stock_size = (s.deck_size - s.drawn) * (1 / NUM_CARDS)
+    seen.dealer = s.dealer == seat
+    seen.to_act = s.seat == seat
+    seen.top_only = s.top_only
+    seen.all_fours = s.all_fours
+    seen.single_hand = s.single_hand
+    seen.target = s.target * (1 / MAX_TARGET)
+    seen.suits = (SUIT[highest(s.cards)] + 1) / 4
+    write_flags(s.cards, seen.ranks)
+
+
+@inlined
+def _write_card(card: int, suit: Array, rank: Array) -> None:
+    suit[SUIT[max(card, 0)]] = rank[RANK[max(card, 0)]] = card != NO_CARD
+
+
+@kernel
+def reveal(s: State, row: Array) -> None:
+    observe(s, 0, row)
+    truth: Truth = as_record(row, _TRUTH_DTYPE)
+    write_flags(s.hand[1], truth.opponent_hand)
+    for card in range(NUM_CARDS):
+        truth.stock[card] = 0
+    for place in range(s.drawn, s.deck_size):
+        truth.stock[s.deck[place]] = (s.deck_size - place) / NUM_CARDS

@@ -1,0 +1,181 @@
+"""The rules of California Jack."""
+
+import math
+
+import numpy as np
+
+from cardenvs.core.cards import JACK, NO_CARD, RANK, SUIT, SUIT_CARDS
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.game import NOBODY
+from cardenvs.core.sets import has, highest, lowest
+
+from .state import GAME, HIGH, LOW, State
+
+PIPS = np.array([0, 0, 0, 0, 0, 0, 0, 0, 10, 1, 2, 3, 4])[RANK]
+"""What each card counts towards Game."""
+
+
+@kernel
+def start(s: State) -> None:
+    s.score[0] = s.score[1] = 0
+
+
+@kernel
+def deal(s: State) -> None:
+    if s.hands_played:
+        s.dealer = 1 - s.dealer
+    s.shown = s.played = 0
+    for seat in range(2):
+        s.hand[seat] = s.taken[seat] = s.pips[seat] = 0
+        for suit in range(4):
+            s.room[seat, suit] = s.hand_size
+    s.drawn = 2 * s.hand_size
+    for place in range(s.drawn):
+        s.hand[(s.dealer + 1 + place) & 1] |= 1 << s.deck[place]
+    s.trump = SUIT[s.deck[s.drawn]]
+    s.led = NO_CARD
+    give_turn(s, 1 - s.dealer)
+
+
+@inlined
+def give_turn(s: State, seat: int) -> None:
+    s.seat = seat
+    s.legal = s.hand[seat] if s.led == NO_CARD else replies(s, s.hand[seat], s.led)
+
+
+@inlined
+def replies(s: State, hand: int, led: int) -> int:
+    """The cards of `hand` that may be played to `led`."""
+    followers: int = hand & SUIT_CARDS[SUIT[led]]
+    if s.all_fours and not followers:
+        return hand
+    allowed: int = followers | hand & SUIT_CARDS[s.trump]
+    return allowed if allowed else hand
+
+
+@inlined
+def beaters(s: State, led: int) -> int:
+    """The cards that take a trick to which `led` was led."""
+    suit, trumps = SUIT_CARDS[SUIT[led]], SUIT_CARDS[s.trump]
+    higher_or_trump: int = suit & -2 << led | trumps & ~suit
+    return higher_or_trump
+
+
+@inlined
+def top_card(s: State) -> int:
+    return s.deck[s.drawn] if s.drawn < s.deck_size else NO_CARD
+
+
+@inlined
+def play(s: State, card: int) -> None:
+    seat = s.seat
+    s.hand[seat] ^= 1 << card
+    _note_what_is_shown(s, card)
+    if s.led == NO_CARD:
+        s.led = card
+        give_turn(s, 1 - seat)
+        return
+
+    winner = seat ^ 1 ^ has(beaters(s, s.led), card)
+    trick = 1 << s.led | 1 << card
+    s.taken[winner] |= trick
+    s.played |= trick
+    s.pips[winner] += PIPS[s.led] + PIPS[card]
+    s.led = NO_CARD
+    if s.drawn < s.deck_size:
+        _draw(s, winner)
+    if s.hand[winner]:
+        give_turn(s, winner)
+    else:
+        _count_hand(s)
+
+
+@inlined
+def _note_what_is_shown(s: State, card: int) -> None:
+    """Narrow what the mover's hidden cards can be, now that they have played `card`."""
+    seat, suit = s.seat, SUIT[card]
+    if not has(s.shown, card):
+        # A void rules out the cards held at the time, so older cards are never less restricted
+        # than newer ones. Counting this as the oldest that can be of its suit rules out no hand.
+        own_room = s.room[seat, suit]
+        for other in range(4):
+            s.room[seat, other] -= s.room[seat, other] >= own_room
+    if s.led != NO_CARD:
+        followed = (suit == SUIT[s.led]) | (suit == s.trump)
+        s.room[seat, SUIT[s.led]] *= followed
+        s.room[seat, s.trump] *= followed | s.all_fours
+
+
+@inlined
+def _draw(s: State, winner: int) -> None:
+    first, second = 1 << s.deck[s.drawn], 1 << s.deck[s.drawn + 1]
+    s.drawn += 2
+    s.hand[winner] |= first
+    s.hand[1 - winner] |= second
+    s.shown |= first
+    if s.top_only:
+        for suit in range(4):
+            s.room[1 - winner, suit] += 1
+    else:
+        s.shown |= second
+
+
+@inlined
+def point_card(s: State, point: int) -> int:
+    """The card that scores High, Low or Jack, as a set. A short deck may have no jack."""
+    trumps = s.cards & SUIT_CARDS[s.trump]
+    if point == HIGH:
+        return 1 << highest(trumps)
+    if point == LOW:
+        return 1 << lowest(trumps)
+    return s.cards & 1 << 13 * s.trump + JACK
+
+
+@inlined
+def holds_point(s: State, seat: int, point: int) -> bool:
+    """Whether `seat` would score `point` if the hand were counted now."""
+    if point == GAME:
+        return bool(s.pips[seat] > s.pips[1 - seat])
+    return bool(s.taken[seat] & point_card(s, point))
+
+
+@kernel
+def _count_hand(s: State) -> None:
+    s.seat = NOBODY
+    s.legal = 0
+    s.hands_played += 1
+    for point in range(4):
+        for seat in range(2):
+            s.score[seat] += holds_point(s, seat, point)
+            if s.score[seat] >= s.target and not s.single_hand:
+                s.playing = 0
+                return
+    if s.single_hand:
+        s.playing = 0
+
+
+@inlined
+def point_lead(s: State, seat: int, points: int) -> int:
+    """How many more of the first `points` points `seat` holds than its opponent."""
+    lead = 0
+    for point in range(points):
+        lead += int(holds_point(s, seat, point)) - int(holds_point(s, 1 - seat, point))
+    return lead
+
+
+@kernel
+def payoff(s: State, seat: int) -> float:
+    if s.single_hand:
+        return float(point_lead(s, seat, 4))
+    return 1.0 if s.score[seat] >= s.target else -1.0
+
+
+@kernel
+def standing(s: State, seat: int) -> tuple[float, float]:
+    lead = point_lead(s, seat, 3) + (s.pips[seat] - s.pips[1 - seat]) / 40
+    if s.single_hand:
+        return lead, 1.0
+    # Each point still to be played for is close to a coin toss. The swing is one point's worth.
+    spread = math.sqrt(max(4 * s.target - 2 * s.score[0] - 2 * s.score[1], 1))
+    margin = (s.score[seat] - s.score[1 - seat] + lead) / spread
+    return math.erf(margin), max(math.exp(-margin * margin), 0.25) / spread

@@ -1,0 +1,37 @@
+"""One game of California Jack, as a record. Arrays of two are indexed by seat."""
+
+import numpy as np
+
+from cardenvs.core.game import Table
+from cardenvs.core.records import Array, dtype_of, field
+
+MAX_HAND = 25
+MAX_TARGET = 100
+POINT_NAMES = ("High", "Low", "Jack", "Game")
+HIGH, LOW, JACK_POINT, GAME = range(4)
+
+
+class State(Table):
+    top_only: bool = field(np.bool_)
+    all_fours: bool = field(np.bool_)
+    single_hand: bool = field(np.bool_)
+    target: int = field(np.int8)
+    hand_size: int = field(np.int8)
+
+    trump: int = field(np.int8)
+    led: int = field(np.int8)  # The card on the table, or NO_CARD.
+    drawn: int = field(np.int8)  # The stock is `deck[drawn:deck_size]`.
+    score: Array = field(np.int8, 2)
+    pips: Array = field(np.int8, 2)  # Card points taken, which decide Game.
+    # How many of a seat's hidden cards can be of each suit, for all that the opponent has seen.
+    room: Array = field(np.int8, 2, 4)
+
+    # Sets of cards.
+    cards: int = field(np.int64)  # The whole deck.
+    hand: Array = field(np.int64, 2)
+    shown: int = field(np.int64)  # Drawn in sight of both players.
+    played: int = field(np.int64)  # In finished tricks.
+    taken: Array = field(np.int64, 2)
+
+
+STATE = dtype_of(State)

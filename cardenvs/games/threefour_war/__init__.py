@@ -1,0 +1,11 @@
+"""ThreeFour War: a split-pot betting game against two hidden dummies."""
+
+from .hidden import imagine, recall
+from .observation import OBSERVATION, TRUTH, observe, reveal
+from .options import Options, set_options, set_position
+from .rules import deal, play, start
+from .scene import scene
+from .showdown import payoff, standing
+from .state import ACTIONS, STATE
+
+VERSION = 0

@@ -1,0 +1,65 @@
+"""A game together with its checked options."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Any, cast
+
+import numpy as np
+from gymnasium import spaces
+
+from cardenvs.core.errors import IllegalActionError, InputError, one_of, whole_numbers
+from cardenvs.core.game import Game
+from cardenvs.core.records import Array, Layout
+from cardenvs.core.sets import members
+from cardenvs.registry import GAMES
+
+
+class Spec:
+    """All that is fixed about a game: its options, seats, actions and observation layout."""
+
+    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+        self.name = one_of("game", name, GAMES)
+        self.game = cast(Game, importlib.import_module(GAMES[name]))
+        checked = self.game.Options.check(options, f"{name} option")
+        self.options = checked.model_dump()
+        self.layout = self.game.OBSERVATION
+        self.state_layout = self.game.TRUTH
+        self.actions = self.game.ACTIONS
+        table = np.zeros(1, self.game.STATE)
+        self.game.set_options(table[0], checked)
+        self.num_players = int(table[0].num_players)
+        self.cards: list[int] = table[0].deck[: table[0].deck_size].tolist()
+        self.blank = table.tobytes()
+
+    def __repr__(self) -> str:
+        return f"Spec({self.name!r}, {self.options})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spec, (self.name, self.options)
+
+    def __deepcopy__(self, memo: object) -> "Spec":
+        return self
+
+    def tables(self, number: int) -> Array:
+        """Records for `number` games that have their options, but are not yet seeded or dealt."""
+        return np.frombuffer(bytearray(self.blank) * number, self.game.STATE)
+
+    def observation_box(self) -> spaces.Box:
+        return _box(self.layout)
+
+    def state_box(self) -> spaces.Box:
+        return _box(self.state_layout)
+
+    def check_deck(self, name: str, deck: object) -> list[int]:
+        cards = whole_numbers(name, deck, len(self.cards), 0, 51)
+        if missing := sorted(set(self.cards) - set(cards)):
+            raise InputError(f"{name} must hold each card of the deck once, but lacks {missing}")
+        return cards
+
+    def illegal(self, action: object, legal: int, where: str) -> IllegalActionError:
+        choices = ", ".join(f"{choice} ({self.actions[choice]})" for choice in members(legal))
+        return IllegalActionError(f"action {action!r} is illegal {where}; legal: {choices}")
+
+
+def _box(layout: Layout) -> spaces.Box:
+    return spaces.Box(np.zeros_like(layout.high), layout.high, dtype=np.float32)
