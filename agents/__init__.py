@@ -1,0 +1,60 @@
+"""Scripted, search and neural agents. Each plays from its observation and mask alone."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from cardenvs.agents.base import Agent, BaseAgent
+from cardenvs.agents.catalogue import baselines, names, rules
+from cardenvs.agents.foreign import Batched, check_agent, import_factory
+from cardenvs.agents.scripted import ScriptedAgent
+from cardenvs.agents.uniform import RandomAgent
+from cardenvs.core.errors import InputError, needs_extra, unknown
+from cardenvs.specs import Spec
+
+__all__ = ["Agent", "AgentLike", "baselines", "load", "name_of", "names", "seat_at"]
+
+AgentLike = str | PathLike[str] | Agent
+
+
+def load(name: str | PathLike[str], game: str, seed: int | None = None, **options: Any) -> Any:
+    """An agent from its name, a run folder, a policy file or `module:factory`."""
+    if not isinstance(name, str | PathLike):
+        raise InputError(f"an agent's name must be a string or a path, not {name!r}")
+    spec = Spec(game, options)
+    if name == "random":
+        return RandomAgent("random", spec, seed)
+    if isinstance(name, str) and name in rules(game):
+        return ScriptedAgent(name, spec, seed, f"{__name__}.{game}.{name}")
+    if name and Path(name).exists():
+        return _load_neural(str(name), Path(name), spec, seed)
+    if isinstance(name, str) and ":" in name and name.replace(":", "_", 1).replace(".", "_").isidentifier():
+        return check_agent(import_factory(name)(game, seed=seed, **options))
+    others = ("a run folder", "a policy file", "module:factory")
+    raise unknown(f"{game} agent", str(name), names(game) + others)
+
+
+def _load_neural(name: str, path: Path, spec: Spec, seed: int | None) -> Agent:
+    with needs_extra("train"):
+        from cardenvs.agents.neural import NeuralAgent
+        from cardenvs.agents.policies import load_policy
+
+    network, description = load_policy(path, spec)
+    return NeuralAgent(name, spec, seed, network, description.temperature)
+
+
+def seat_at(agent: AgentLike, game: str, seed: int | None, **options: Any) -> Agent:
+    """Anything that names or is an agent, checked against the game and ready for batches."""
+    if isinstance(agent, str | PathLike):
+        agent = load(agent, game, seed, **options)
+    if not isinstance(agent, BaseAgent):
+        return Batched(check_agent(agent))
+    if agent.spec.name != game:
+        raise InputError(f"{agent.name} is an agent for {agent.spec.name}, not for {game}")
+    return agent
+
+
+def name_of(agent: AgentLike) -> str:
+    if isinstance(agent, str | PathLike):
+        return str(agent)
+    return str(getattr(agent, "name", type(agent).__name__))

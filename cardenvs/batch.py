@@ -146,11 +146,21 @@ class Batch:
         self._engine.move(self.tables, rows, actions, *outcome)
         return Outcome(*outcome)
 
-    def restart(self, rows: ArrayLike, seed: int, deals: ArrayLike) -> None:
-        """Begin these games afresh. Deal `i` of a seed is game `i` of a batch reset with it."""
+    def restart(
+        self, rows: ArrayLike, seed: int, deals: ArrayLike, spec: Spec | None = None
+    ) -> Array:
+        """Begin these games afresh, and give the seats to act.
+
+        Deal `i` of a seed is game `i` of a batch that was reset with it. With `spec`, which may not
+        have more seats, these games play by its options from now on.
+        """
+        spec = spec or self.spec
+        if spec.game is not self.spec.game or spec.num_players > self.num_players:
+            raise InputError(f"{spec} does not fit in a batch of {self.spec}")
         rows = self._rows(rows)
         deals = _integers("deals", deals, len(rows))
-        self._engine.restart(self.tables, rows, self.spec.tables(1), check_seed(seed), deals)
+        self._engine.restart(self.tables, rows, spec.tables(1), check_seed(seed), deals)
+        return self.tables["seat"][rows].astype(np.int64)
 
     def _rows(self, rows: ArrayLike) -> Array:
         return _integers("rows", rows, np.size(rows), below=self.num_games)

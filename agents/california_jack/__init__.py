@@ -1,0 +1,3 @@
+"""Agents for California Jack."""
+
+RULES = ("heuristic",)

@@ -1,0 +1,3 @@
+"""Agents for ThreeFour War."""
+
+RULES = ("folder", "caller", "heuristic")

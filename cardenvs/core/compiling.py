@@ -28,6 +28,11 @@ def inlined(function: F) -> F:
     return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
+def summing(function: F) -> F:
+    """A kernel whose sums of floats may be reordered, so that they run several terms at a time."""
+    return cast(F, numba.njit(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
+
+
 def loop(*modules: Any) -> Callable[[F], F]:
     """Compile a function for Python to call, which uses kernels from `modules`, and cache it.
 

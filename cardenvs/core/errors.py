@@ -1,7 +1,8 @@
 """Errors for bad input, and the checks that raise them."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 
 
@@ -11,6 +12,10 @@ class InputError(ValueError):
 
 class IllegalActionError(InputError):
     """The action is not legal in this position. The game is unchanged."""
+
+
+class MissingExtraError(ImportError):
+    """An optional library is not installed. The message gives the line that installs it."""
 
 
 def unknown(kind: str, given: object, choices: Collection[str]) -> InputError:
@@ -38,3 +43,15 @@ def whole_numbers(name: str, given: object, length: int, low: int, high: int) ->
     if len(given) != length:
         raise InputError(f"{name} must hold {length} whole numbers, not {len(given)}")
     return [whole_number(f"each entry of {name}", entry, low, high) for entry in given]
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around imports of optional libraries: if one is missing, say how to install it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        install = f"pip install '.[{extra}]'"
+        raise MissingExtraError(
+            f"this needs {error.name}, from the {extra} extra: in a clone of cardenvs, run {install}"
+        ) from error

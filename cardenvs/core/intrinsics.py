@@ -35,6 +35,19 @@ def _as_record(_: Any, row: Any, dtype: Any) -> Any:
     return (dtype.dtype(row, dtype), build) if row.layout == "C" else None
 
 
+def _put(_: Any, row: Any, at: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        data = context.make_array(row)(context, builder, args[0]).data
+        place = args[1]
+        for i, kind in enumerate(values):
+            value = context.cast(builder, builder.extract_value(args[2], i), kind, row.dtype)
+            builder.store(value, builder.gep(data, [place]))
+            place = builder.add(place, context.get_constant(types.int64, 1))
+        return place
+
+    return (types.int64(row, types.int64, values), build) if row.layout == "C" else None
+
+
 count: Callable[[int], int] = intrinsic(_count)
 """How many bits are set."""
 
@@ -46,3 +59,6 @@ highest: Callable[[int], int] = intrinsic(_highest)
 
 as_record: Callable[[Any, np.dtype[Any]], Any] = intrinsic(_as_record)
 """A contiguous row's memory, seen as one record of the given dtype."""
+
+put: Callable[[Any, int, tuple[float, ...]], int] = intrinsic(_put)
+"""Write numbers of any types into a contiguous row from a place on, and give the next place."""

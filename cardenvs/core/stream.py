@@ -42,10 +42,22 @@ def seed_stream(stream: Stream, seed: np.uint64, branch: int) -> None:
 
 
 @inlined
-def below(stream: Stream, limit: int) -> int:
-    """A uniform draw from 0 to `limit - 1`, for a small `limit`."""
+def _draw(stream: Stream) -> int:
+    """48 random bits."""
     stream[0] += _STEP
-    return np.int64(_mix(stream[0]) >> np.uint64(16)) * limit >> 48  # type: ignore[return-value]
+    return np.int64(_mix(stream[0]) >> np.uint64(16))  # type: ignore[return-value]
+
+
+@inlined
+def below(stream: Stream, limit: int) -> int:
+    """A uniform draw from 0 to `limit - 1`, for a `limit` under 2**15."""
+    return _draw(stream) * limit >> 48
+
+
+@inlined
+def fraction(stream: Stream) -> float:
+    """A uniform draw from 0 up to 1."""
+    return _draw(stream) / (1 << 48)
 
 
 @inlined

@@ -1,0 +1,62 @@
+"""The policy and value network, for any game."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from cardenvs.agents.encoding import Encoder
+from cardenvs.core.records import Array
+from cardenvs.specs import Spec
+
+FORBIDDEN = -1e8  # Finite, so that an illegal action adds 0 to the entropy and not NaN.
+
+
+class Network(nn.Module):
+    """A stack of layers reads the situation and gives a value and a logit for each action.
+
+    Where the game describes moves, one small layer reads every legal move, with the same weights
+    for all. Their sum informs the stack, and the stack says what to look for in a move.
+    """
+
+    def __init__(self, spec: Spec, layers: Sequence[int], move_width: int) -> None:
+        super().__init__()
+        self.spec = spec
+        self.encoder = Encoder(spec)
+        self.layers = list(layers)
+        self.move_width = move_width if self.encoder.move_size else 0
+        self.read_move = nn.Linear(self.encoder.move_size, move_width) if self.move_width else None
+        sizes = [self.encoder.situation_size + self.move_width, *layers]
+        self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.head = nn.Linear(sizes[-1], 1 + (self.move_width or len(spec.actions)))
+
+    def initialise(self, generator: torch.Generator) -> None:
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                # A small last layer starts the policy close to uniform.
+                nn.init.orthogonal_(layer.weight, 0.01 if layer is self.head else 1.0, generator)
+                nn.init.zeros_(layer.bias)
+
+    def forward(self, observations: Array) -> tuple[Tensor, Tensor]:
+        """Logits, and values in the units of the game's `standing`."""
+        device = self.head.weight.device
+        encoded = (torch.from_numpy(part).to(device) for part in self.encoder(observations))
+        hidden, moves, rows, actions = encoded
+        if self.read_move:
+            moves = self.read_move(moves).relu_()
+            summary = moves.new_zeros(len(hidden), self.move_width).index_add_(0, rows, moves)
+            hidden = torch.cat([hidden.to(summary.dtype), summary / 4], dim=1)
+        for layer in self.stack:
+            hidden = layer(hidden).relu_()
+        values, logits = self.head(hidden).split([1, self.head.out_features - 1], dim=1)
+        if self.read_move:
+            scores = (logits.index_select(0, rows) * moves).sum(dim=1)
+            logits = scores.new_zeros(len(hidden), len(self.spec.actions))
+            logits = logits.index_put_((rows, actions), scores)
+        return logits.float(), values[:, 0].float()
+
+
+def log_probabilities(logits: Tensor, masks: Array | Tensor) -> Tensor:
+    legal = torch.as_tensor(masks, device=logits.device).bool()
+    return logits.where(legal, FORBIDDEN).log_softmax(dim=1)

@@ -1,0 +1,54 @@
+"""Agents that follow a compiled rule.
+
+A rule is a module with the kernel `choose(s, legal)`, which picks one of the set `legal` for the
+seat to act, from only what that seat can see.
+"""
+
+import importlib
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from cardenvs.agents import recalling
+from cardenvs.agents.base import PolicyAgent, refuse
+
+from cardenvs.core.compiling import loop
+from cardenvs.core.game import Game
+from cardenvs.core.records import Array
+from cardenvs.core.sets import read_flags
+from cardenvs.specs import Spec
+
+
+class ScriptedAgent(PolicyAgent):
+    def __init__(self, name: str, spec: Spec, seed: int | None, rule_module: str) -> None:
+        super().__init__(name, spec, seed)
+        self._rule_module = rule_module
+
+    def _act(self, observations: Array, masks: Array) -> Array:
+        actions = np.empty(len(masks), np.int64)
+        follow = _follower(self.spec.game, self._rule_module)
+        refuse(follow(observations, masks, self.spec.tables(1), actions), masks)
+        return actions
+
+    def _probabilities(self, observations: Array, masks: Array) -> Array:
+        probabilities: Array = np.eye(masks.shape[1])[self._act(observations, masks)]
+        return probabilities
+
+
+@cache
+def _follower(game: Game, rule_module: str) -> Callable[..., int]:
+    rule, recall = importlib.import_module(rule_module), recalling.checked_recall(game)
+    num_actions = len(game.ACTIONS)
+
+    @loop(game, rule, recalling)
+    def follow(observations: Array, masks: Array, scratch: Array, actions: Array) -> int:
+        s = scratch[0]
+        for i in range(len(masks)):
+            legal = read_flags(masks[i, :num_actions])
+            if not (legal and recall(observations[i], s)) or s.seat != 0 or legal & ~s.legal:
+                return i
+            actions[i] = rule.choose(s, legal)
+        return -1
+
+    return follow

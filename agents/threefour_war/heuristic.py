@@ -1,0 +1,125 @@
+"""Rules of thumb for ThreeFour War: play on when the odds of winning outweigh the matching.
+
+The odds are those of the best of four plans (three cards or four, high or low) against the dummy
+and the other hands. What they must reach comes from what a win would bring and a loss would cost.
+"""
+
+from typing import NamedTuple
+
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.sets import count, has, lowest
+from cardenvs.games.threefour_war.rules import owed
+from cardenvs.games.threefour_war.state import (
+    BETTING,
+    CALL,
+    CALL_HIGH,
+    CALL_LOW,
+    DECLARING,
+    FOLD,
+    FOUR,
+    FOURTH,
+    HIGH,
+    LOW,
+    NO_PEEK,
+    PEEK_THREE,
+    RAISE,
+    STAY,
+    STREETS,
+    TAKE,
+    THREE,
+    State,
+)
+
+from .odds import against_dummy, against_rivals
+
+
+class Weights(NamedTuple):
+    """Tuned by play against earlier versions of these rules, `folder` and `caller`."""
+
+    doubt_on_three: float = 0.127  # The chance that a rival who could beat us does not stay to.
+    doubt_on_four: float = 0.906
+    margin: float = 0.148  # Added to the odds at which playing on breaks even.
+    by_share: float = 0.692  # How far to judge by our share of the stacks,
+    by_money: float = 0.0907  # and how far by money alone.
+    patience: float = -0.0949  # Added in proportion to how many antes we can still pay.
+    leading: float = -0.0266  # Added when no rival has more money.
+    survival: float = 0.808  # What being at the table at all is worth, in antes.
+    hope: float = 0.2  # Each card to come raises the odds by this part, as we can fold later.
+    call_cost: float = 0.974
+    raise_edge: float = 0.494  # The odds to spare that justify a raise,
+    raise_early: float = 0.0872  # and this much more for each card to come.
+    peek_window: float = 0.084  # Peek only when the odds are this close to breaking even,
+    peek_stakes: float = 10.3  # and half the pot is this many times the price.
+
+
+WEIGHTS = Weights()
+
+
+@inlined
+def _odds(s: State, half: int, way: int, w: Weights) -> float:
+    chance, usual_total = against_dummy(s, half, way)
+    if chance < 0.02 and s.phase != DECLARING:
+        return chance
+    doubt = w.doubt_on_four if half == FOUR else w.doubt_on_three
+    return chance * against_rivals(s, half, way, usual_total, doubt)
+
+
+@inlined
+def _odds_needed(s: State, cost: float, w: Weights) -> float:
+    """The chance of winning at which paying `cost` and playing on is as good as folding."""
+    own, half_pot = s.stack[s.seat], (s.pot + cost * count(s.in_hand)) / 2
+    matching = min(half_pot, own)
+    folding = own - matching * s.folders_match
+    winning, losing = own - cost + half_pot, max(own - cost - half_pot, 0.0)
+    by_money = (folding - losing) / max(winning - losing, 1.0)
+    if s.single_hand or not folding:
+        return by_money
+
+    richest = 0
+    for seat in range(s.num_players):
+        richest = max(richest, s.stack[seat])
+    rivals, alive = s.money - s.pot - own + 1.0, w.survival * s.ante
+    fold = (folding + alive) / (folding + alive + rivals)
+    win = (winning + alive) / (winning + alive + rivals)
+    lose = (losing + alive) / (losing + alive + rivals) if losing else 0.0
+    by_share = (fold - lose) / max(win - lose, 1e-9)
+    caution = w.margin + w.patience * own / (own + 4 * s.ante) + w.leading * (own == richest)
+    needed: float = w.by_share * by_share + w.by_money * by_money + caution * (not s.folders_match)
+    return needed
+
+
+@kernel
+def best_action(s: State, w: Weights) -> int:
+    if s.phase == DECLARING:
+        half = has(s.on_four, s.seat)
+        return CALL_HIGH if _odds(s, half, HIGH, w) >= _odds(s, half, LOW, w) else CALL_LOW
+    to_come = max(STREETS - 1 - s.street, 0)
+    if s.phase != BETTING and s.phase != FOURTH and to_come:
+        return NO_PEEK
+
+    on_three = max(_odds(s, THREE, HIGH, w), _odds(s, THREE, LOW, w))
+    on_four = max(_odds(s, FOUR, HIGH, w), _odds(s, FOUR, LOW, w))
+    odds, half = max(on_three, on_four), int(on_four > on_three)
+    if s.phase == BETTING:
+        odds *= 1 + w.hope * to_come
+        to_spare = odds - _odds_needed(s, w.call_cost * owed(s, s.seat), w)
+        if to_spare > w.raise_edge + w.raise_early * to_come and has(s.legal, RAISE):
+            return RAISE
+        return CALL if to_spare >= 0 or not has(s.legal, FOLD) else FOLD
+
+    to_spare = odds - _odds_needed(s, 0.0, w)
+    if s.phase == FOURTH:
+        return FOLD if to_spare < 0 else TAKE if half == FOUR else STAY
+    worth_it = abs(to_spare) < w.peek_window and s.pot / 2 > w.peek_stakes * s.price
+    affordable = s.stack[s.seat] > s.price
+    return PEEK_THREE + half if worth_it and affordable else NO_PEEK
+
+
+@inlined
+def choose(s: State, legal: int) -> int:
+    return choose_with(s, legal, WEIGHTS)
+
+
+@inlined
+def choose_with(s: State, legal: int, w: Weights) -> int:
+    return lowest(legal & 1 << best_action(s, w) or legal)

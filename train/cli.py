@@ -1,0 +1,129 @@
+"""The `cardenvs` command. Each command imports what it needs, so that `--help` is quick."""
+
+
+import sys
+import tomllib
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import cardenvs
+from cardenvs.core.errors import InputError, MissingExtraError
+
+app = typer.Typer(
+    help="Train and evaluate agents for California Jack and ThreeFour War.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+)
+
+Game = Annotated[str, typer.Argument(help=" or ".join(cardenvs.GAMES) + ".", metavar="GAME")]
+AGENT_HELP = "An agent's name, a run folder, a policy file, or module:factory."
+GameOptions = Annotated[
+    list[str] | None, typer.Option("--set", metavar="OPTION=VALUE", help="Set a game option.")
+]
+
+
+@app.command()
+def train(
+    config: Annotated[
+        str, typer.Argument(help="A TOML file, or a shipped config's name.", metavar="CONFIG")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder. By default, the next runs/GAME-N.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="The whole run's length in decisions.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Its length by the clock.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For deals, weights and moves.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a config key or a game option."),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the run in --out, or the game's latest.")
+    ] = False,
+) -> None:
+    """Train a policy by self-play. Ctrl-C saves it."""
+    flags = {"steps": steps, "minutes": minutes, "seed": seed}
+    given = parse_settings(changes) | {key: v for key, v in flags.items() if v is not None}
+    from cardenvs.train.config import read_config
+
+    read_config(config).changed(given)  # Refuse a slip before torch's slow import.
+    from cardenvs.train import train as run_training
+
+    try:
+        run = run_training(config, out, resume=resume, **given)
+    except KeyboardInterrupt as interrupt:
+        typer.echo(f"Stopped: {interrupt}" if interrupt.args else "Stopped.", err=True)
+        raise typer.Exit(130) from None
+    typer.echo(f"Saved in {run.folder} after {run.curve[-1].steps:,} steps.")
+
+
+@app.command("eval")
+def evaluate(
+    game: Game,
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP, metavar="AGENT")],
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="An opponent. By default, each scripted baseline."),
+    ] = None,
+    games: Annotated[int, typer.Option(help="Episodes against each opponent.")] = 10_000,
+    seeds: Annotated[
+        str, typer.Option(metavar="dev|final|INT", help="final is for published figures only.")
+    ] = "dev",
+    options: GameOptions = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Play AGENT in one seat against an opponent in all the others, each deal from every seat."""
+    import rich
+
+    from cardenvs.train import evaluate as run_evaluation
+
+    report = run_evaluation(
+        game,
+        agent,
+        against or None,
+        games=games,
+        seeds=int(seeds) if seeds.removeprefix("-").isdecimal() else seeds,
+        progress=True,
+        **parse_options(game, options),
+    )
+    if as_json:
+        typer.echo(report.to_json())
+    else:
+        rich.print(report)
+
+
+def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
+    """Each value is read as in a TOML file, except that text needs no quotes."""
+    settings = {}
+    for pair in pairs or []:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {pair!r}")
+        try:
+            literal = text.lower() if text.lower() in ("true", "false") else text
+            settings[key] = tomllib.loads(f"value = {literal}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key] = text
+    return settings
+
+
+def parse_options(game: str, pairs: list[str] | None) -> dict[str, Any]:
+    """A game's options, checked here so that none can pass for another argument."""
+    from cardenvs.specs import Spec
+
+    options = parse_settings(pairs)
+    Spec(game, options)
+    return options
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        app()
+    except (InputError, MissingExtraError, FloatingPointError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,79 @@
+"""Our network as a MaskablePPO policy."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor
+
+from cardenvs.agents.network import Network, log_probabilities
+from cardenvs.agents.neural import sample
+from cardenvs.core.records import Array
+from cardenvs.core.stream import new_stream
+from cardenvs.specs import Spec
+
+
+class CardPolicy(MaskableActorCriticPolicy):
+    def __init__(
+        self,
+        *args: Any,
+        spec: Spec,
+        layers: Sequence[int],
+        move_width: int,
+        seed: int = 0,
+        temperature: float = 1.0,
+        **kwargs: Any,
+    ) -> None:
+        self._design = spec, layers, move_width
+        self._seed = seed
+        self.temperature = temperature
+        """Applies to `predict` and `get_distribution`. Training explores at 1."""
+        self.stream = new_stream(seed, "policy")
+        super().__init__(*args, **kwargs)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.network = Network(*self._design)
+        self.network.initialise(torch.Generator().manual_seed(self._seed))
+        self.optimizer = torch.optim.Adam(
+            self.network.parameters(), lr_schedule(1), (0.9, 0.99), eps=1e-6, fused=True
+        )
+
+    def _run(self, obs: Any) -> tuple[Tensor, Tensor]:
+        logits, values = self.network(np.ascontiguousarray(obs.cpu().numpy(), np.float32))
+        return logits, values[:, None]
+
+    def _judge(self, obs: Any, action_masks: Array | Tensor | None) -> tuple[Tensor, Tensor]:
+        logits, values = self._run(obs)
+        if action_masks is None:
+            return logits.log_softmax(dim=1), values
+        return log_probabilities(logits, action_masks), values
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_probs, values = self._judge(obs, action_masks)
+        if deterministic:
+            actions = log_probs.argmax(dim=1)
+        else:
+            drawn = sample(log_probs.detach().exp().cpu().numpy(), self.stream)
+            actions = torch.from_numpy(drawn).to(self.device)
+        return actions, values, log_probs.gather(1, actions[:, None])[:, 0]
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_probs, values = self._judge(obs, action_masks)
+        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
+        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
+
+    def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
+        distribution = self.action_dist.proba_distribution(self._run(obs)[0] / self.temperature)
+        distribution.apply_masking(action_masks)
+        return distribution
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._run(obs)[1]
