@@ -140,6 +140,8 @@ class Batch:
     def move(self, rows: ArrayLike, actions: ArrayLike) -> Outcome:
         """Play one action in each of these games."""
         rows = self._rows(rows)
+        if (rows[1:] <= rows[:-1]).any():
+            raise InputError("rows must be in rising order, with none repeated")
         actions = _integers("actions", actions, len(rows))
         self._check(rows, actions)
         outcome = self._blank_outcome(len(rows))

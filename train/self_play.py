@@ -7,10 +7,14 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from cardenvs.agents.uniform import RandomAgent
 from cardenvs.batch import Batch, Step
 from cardenvs.core.records import Array
 from cardenvs.core.stream import check_seed
 from cardenvs.specs import Spec
+
+HEAD_START = 256
+"""After a reset, each game has had a random number of random moves, fewer than this."""
 
 
 class SelfPlayEnv(VecEnv):
@@ -38,13 +42,21 @@ class SelfPlayEnv(VecEnv):
         for i, spec in enumerate(self.specs):
             rows = np.arange(i, self.num_envs, len(self.specs))
             self.batch.restart(rows, seed, rows, spec)
-        return self.refresh()
+        self.refresh()
+        self._stagger(seed)
+        return self.last.observation
 
-    def refresh(self) -> Array:
+    def _stagger(self, seed: int) -> None:
+        """Hands of a fixed length would stay in step for ever, and each rollout see one stage."""
+        mover = RandomAgent("random", self.batch.spec, seed)
+        head_start = np.random.default_rng(seed).integers(HEAD_START, size=self.num_envs)
+        for move in range(HEAD_START):
+            self.last = self.batch.step(mover.act(*self.last[:2]), active=move < head_start)
+
+    def refresh(self) -> None:
         """Observe the games as they stand."""
         still = np.zeros(self.num_envs, np.bool_)
         self.last = self.batch.step(still.astype(np.int64), active=still)
-        return self.last.observation
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions

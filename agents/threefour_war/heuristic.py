@@ -36,20 +36,16 @@ from .odds import against_dummy, against_rivals
 class Weights(NamedTuple):
     """Tuned by play against earlier versions of these rules, `folder` and `caller`."""
 
-    doubt_on_three: float = 0.127  # The chance that a rival who could beat us does not stay to.
-    doubt_on_four: float = 0.906
-    margin: float = 0.148  # Added to the odds at which playing on breaks even.
-    by_share: float = 0.692  # How far to judge by our share of the stacks,
-    by_money: float = 0.0907  # and how far by money alone.
-    patience: float = -0.0949  # Added in proportion to how many antes we can still pay.
-    leading: float = -0.0266  # Added when no rival has more money.
-    survival: float = 0.808  # What being at the table at all is worth, in antes.
-    hope: float = 0.2  # Each card to come raises the odds by this part, as we can fold later.
-    call_cost: float = 0.974
-    raise_edge: float = 0.494  # The odds to spare that justify a raise,
-    raise_early: float = 0.0872  # and this much more for each card to come.
-    peek_window: float = 0.084  # Peek only when the odds are this close to breaking even,
-    peek_stakes: float = 10.3  # and half the pot is this many times the price.
+    doubt_on_three: float = 0.0757  # The chance that a rival who could beat us does not stay to.
+    doubt_on_four: float = 0.947
+    by_share: float = 0.732  # The odds needed are this part of those that keep our share of stacks,
+    margin: float = 0.186  # plus this,
+    boldness: float = 0.183  # less up to this much for a deep stack.
+    survival: float = 2.58  # What being at the table at all is worth, in antes.
+    hope: float = 0.0868  # Each card to come raises the odds by this part, as we can fold later.
+    raise_edge: float = 0.637  # The odds to spare that justify a raise.
+    peek_window: float = 0.105  # Peek only when the odds are this close to breaking even,
+    peek_stakes: float = 13.6  # and half the pot is this many times the price.
 
 
 WEIGHTS = Weights()
@@ -71,20 +67,15 @@ def _odds_needed(s: State, cost: float, w: Weights) -> float:
     matching = min(half_pot, own)
     folding = own - matching * s.folders_match
     winning, losing = own - cost + half_pot, max(own - cost - half_pot, 0.0)
-    by_money = (folding - losing) / max(winning - losing, 1.0)
     if s.single_hand or not folding:
-        return by_money
+        return (folding - losing) / max(winning - losing, 1.0)
 
-    richest = 0
-    for seat in range(s.num_players):
-        richest = max(richest, s.stack[seat])
     rivals, alive = s.money - s.pot - own + 1.0, w.survival * s.ante
     fold = (folding + alive) / (folding + alive + rivals)
     win = (winning + alive) / (winning + alive + rivals)
     lose = (losing + alive) / (losing + alive + rivals) if losing else 0.0
-    by_share = (fold - lose) / max(win - lose, 1e-9)
-    caution = w.margin + w.patience * own / (own + 4 * s.ante) + w.leading * (own == richest)
-    needed: float = w.by_share * by_share + w.by_money * by_money + caution * (not s.folders_match)
+    caution = 0.0 if s.folders_match else w.margin - w.boldness * own / (own + 4 * s.ante)
+    needed: float = w.by_share * (fold - lose) / max(win - lose, 1e-9) + caution
     return needed
 
 
@@ -102,8 +93,8 @@ def best_action(s: State, w: Weights) -> int:
     odds, half = max(on_three, on_four), int(on_four > on_three)
     if s.phase == BETTING:
         odds *= 1 + w.hope * to_come
-        to_spare = odds - _odds_needed(s, w.call_cost * owed(s, s.seat), w)
-        if to_spare > w.raise_edge + w.raise_early * to_come and has(s.legal, RAISE):
+        to_spare = odds - _odds_needed(s, float(owed(s, s.seat)), w)
+        if to_spare > w.raise_edge and has(s.legal, RAISE):
             return RAISE
         return CALL if to_spare >= 0 or not has(s.legal, FOLD) else FOLD
 

@@ -18,19 +18,24 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+def _compile(function: F, **options: Any) -> F:
+    _digest(function)  # Taken now, so that it is of the source that was imported.
+    return cast(F, numba.njit(**_OPTIONS, **options)(function))
+
+
 def kernel(function: F) -> F:
     """Compile a function for other kernels and loops to call. It must not allocate arrays."""
-    return cast(F, numba.njit(**_OPTIONS)(function))
+    return _compile(function)
 
 
 def inlined(function: F) -> F:
     """A kernel that is always merged into its caller: for the innermost steps of a hot loop."""
-    return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return _compile(function, forceinline=True)
 
 
 def summing(function: F) -> F:
     """A kernel whose sums of floats may be reordered, so that they run several terms at a time."""
-    return cast(F, numba.njit(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
+    return _compile(function, fastmath={"reassoc", "contract"})
 
 
 def loop(*modules: Any) -> Callable[[F], F]:
@@ -41,10 +46,9 @@ def loop(*modules: Any) -> Callable[[F], F]:
     """
 
     def compile_loop(function: F) -> F:
-        folders = [Path(__file__).parent, *(Path(inspect.getfile(m)).parent for m in modules)]
-        key = [module.__name__ for module in modules] + [_digest(folder) for folder in folders]
+        key = [_digest(loop), *((module.__name__, _digest(module)) for module in modules)]
         function.__qualname__ = f"{function.__name__}_{_hash(repr(key).encode())}"
-        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+        compiled: Any = _compile(function, nogil=True)
         with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
             compiled._cache = _CacheByName(function)
         return cast(F, compiled)
@@ -68,8 +72,13 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
+def _digest(defined: Any) -> str:
+    """Of the folder in which a function or module is defined."""
+    return _folder_digest(Path(inspect.getfile(defined)).parent)
+
+
 @cache
-def _digest(folder: Path) -> str:
+def _folder_digest(folder: Path) -> str:
     return _hash(b"".join(source.read_bytes() for source in sorted(folder.glob("*.py"))))
 
 

@@ -1,0 +1,1 @@
+"""Timings of cardenvs and its peers. `python -m benchmarks` runs them all."""

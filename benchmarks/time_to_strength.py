@@ -1,0 +1,58 @@
+"""CPU time until a policy wins an even share of 2,000 matches against `heuristic`, twice running.
+
+    python -m benchmarks.time_to_strength {cardenvs,tutorial} GAME
+
+Only training is timed, on one thread. The result is kept for `python -m benchmarks` to print.
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import cardenvs
+from benchmarks.tutorial import Tutorial
+from cardenvs.train import evaluate
+from cardenvs.train.config import read_config
+from cardenvs.train.learner import Learner, torch_settings
+
+RESULTS = Path(__file__).parent / "results"
+LIMIT = 30 * 60
+CHECK_GROWTH = 1.1  # Strength is checked each time the CPU time has grown by this factor.
+
+
+def time_to_strength(learner: Learner | Tutorial, game: str) -> dict[str, Any]:
+    even_share = 1 / cardenvs.spec(game).num_players
+    seconds, best, passes = 0.0, 0.0, 0
+    while passes < 2 and seconds < LIMIT:
+        next_check = min(max(seconds * CHECK_GROWTH, 1.0), LIMIT)
+        start = time.process_time() - seconds
+        while seconds < next_check:
+            learner.improve()
+            seconds = time.process_time() - start
+        wins = evaluate(game, learner.agent(), "heuristic", games=2000).results[0].win_rate.mean
+        best, passes = max(best, wins), passes + 1 if wins >= even_share else 0
+        print(f"{seconds:7.1f} s {learner.steps:12,} steps {wins:6.1%}", flush=True)
+    return {"reached": passes == 2, "seconds": seconds, "steps": learner.steps, "best": best}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trainer", choices=["cardenvs", "tutorial"])
+    parser.add_argument("game", choices=cardenvs.GAMES)
+    arguments = parser.parse_args()
+    game = arguments.game
+    with torch_settings(threads=1):  # These settings speed up the tutorial's model too.
+        if arguments.trainer == "tutorial":
+            result = time_to_strength(Tutorial(cardenvs.make(game)), game)
+        else:
+            config = read_config(game).changed({"device": "cpu"})
+            Learner(config).improve()  # Compiles, or loads from the cache.
+            result = time_to_strength(Learner(config), game)
+    path = RESULTS / f"strength-{arguments.trainer}-{game}.json"
+    path.write_text(json.dumps(result, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

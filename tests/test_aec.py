@@ -1,0 +1,176 @@
+import copy
+import pickle
+import random
+
+import numpy as np
+import pettingzoo
+import pytest
+from hypothesis import given
+from pettingzoo.test import api_test, seed_test
+
+import cardenvs
+from tests.helpers import CJ, WAR, any_table, deck, every_table, python, random_action, seeds, turns
+
+
+def trajectory(env):
+    return [env.last()[0]["observation"].tobytes() for _ in turns(env)]
+
+
+@every_table
+@pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")
+def test_pettingzoo_accepts_it(game, options):
+    api_test(cardenvs.make(game, **options), num_cycles=200)
+    seed_test(lambda: cardenvs.make(game, **options), num_cycles=50)
+
+
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
+def test_pettingzoos_registry_makes_it(game):
+    env = pettingzoo.make("aec", f"cardenvs/{game}-v0", episode="hand")
+    assert env.spec.options["episode"] == "hand"
+
+
+@given(any_table, seeds)
+def test_each_seat_is_paid_its_payoff_once_and_retired_once(table, seed):
+    env, rng = cardenvs.make(table[0], **table[1]), np.random.default_rng(seed)
+    env.reset(seed=seed)
+    from_rewards, from_last = (dict.fromkeys(env.agents, 0.0) for _ in range(2))
+    retired = []
+    for agent in env.agent_iter():
+        seen, reward, terminated, truncated, _ = env.last()
+        assert env.observation_space(agent).contains(seen)
+        assert not truncated
+        from_last[agent] += reward
+        if terminated:
+            assert all(env.terminations.values())
+            retired.append(agent)
+        env.step(None if terminated else random_action(seen["action_mask"], rng))
+        for paid, amount in env.rewards.items():
+            from_rewards[paid] += amount
+            assert not amount or env.terminations[paid]
+    assert retired == env.possible_agents
+    assert from_rewards == from_last
+    assert sum(from_last.values()) == pytest.approx(0, abs=1e-6)
+
+
+def test_only_the_seat_to_act_has_legal_actions(game):
+    env = cardenvs.make(game)
+    env.reset(seed=1)
+    for _ in turns(env):
+        movers = [agent for agent in env.agents if env.observe(agent)["action_mask"].any()]
+        assert movers == [env.agent_selection]
+        assert (env.observe(movers[0])["observation"] == env.last()[0]["observation"]).all()
+        assert env.state_space.contains(env.state())
+
+
+def test_returned_arrays_are_the_callers_own(game):
+    env, twin = cardenvs.make(game), cardenvs.make(game)
+    env.reset(seed=2)
+    twin.reset(seed=2)
+    kept = []
+    for _ in turns(env):
+        kept.append(env.last()[0]["observation"])
+        for scribbled in env.last()[0].values():
+            scribbled[:] = 1
+    assert [array.tobytes() for array in kept] == trajectory(twin)
+
+
+def test_a_seed_fixes_the_game_in_any_process_and_touches_no_global_generator(game):
+    before = random.getstate(), np.random.get_state()[1].tobytes()
+    env = cardenvs.make(game)
+    env.reset(seed=3)
+    env.reset()
+    script = f"import cardenvs; e = cardenvs.make({game!r}); e.reset(seed=3); e.reset(); print(e.state().tolist())"
+    assert python("-c", script).stdout.strip() == str(env.state().tolist())
+    assert (random.getstate(), np.random.get_state()[1].tobytes()) == before
+
+
+def test_reset_without_a_seed_deals_on_and_a_seed_starts_over(game):
+    env = cardenvs.make(game)
+    env.reset(seed=3)
+    first = trajectory(env)
+    env.reset()
+    assert trajectory(env) != first
+    env.reset(seed=3)
+    assert trajectory(env) == first
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_keeps_the_game_and_its_later_shuffles(game, clone):
+    env = cardenvs.make(game)
+    env.reset(seed=4, options={"decks": [deck(""), deck("As")]})
+    env.step(next(turns(env)))
+    twin = clone(env)
+    assert trajectory(twin) == trajectory(env)
+
+
+@pytest.mark.parametrize("action", [-1, 51, 52, 64 + 1, 2**70, 1.0, True, None, "1", [1]])
+def test_an_illegal_action_names_the_legal_ones_and_changes_nothing(game, action):
+    env = cardenvs.make(game)
+    env.reset(seed=0, options={"decks": [deck("")]})
+    before, first_legal = pickle.dumps(env), env.last()[0]["action_mask"].argmax()
+    with pytest.raises(cardenvs.IllegalActionError, match=rf"legal: {first_legal} \("):
+        env.step(action)
+    assert pickle.dumps(env) == before
+
+
+def test_illegal_actions_can_be_replaced_and_counted(game):
+    env = cardenvs.make(game, illegal_action="random")
+    env.reset(seed=0)
+    for _ in range(3):
+        env.step(99)
+    assert sum(info["illegal_actions"] for info in env.infos.values()) == 3
+
+
+@pytest.mark.parametrize(
+    ("game", "position", "message"),
+    [
+        (CJ, {"dealer": 2}, "dealer must be a whole number from 0 to 1"),
+        (CJ, {"decks": [[0] * 52]}, "each card of the deck once"),
+        (CJ, {"decks": [deck(""), [1, 2]]}, r"decks\[1\] must hold 52"),
+        (CJ, {"decks": deck("")}, r"decks\[0\] must be a list"),
+        (CJ, {"decks": 3}, "list of decks"),
+        (CJ, {"scores": [10, 0]}, "from 0 to 9"),
+        (WAR, {"stacks": [1, 2, 3]}, "must hold 4"),
+        (WAR, {"stacks": [1.5, 2, 3, 4]}, "whole number"),
+        (WAR, {"stacks": [9, 0, 0, 0]}, "two or more players"),
+    ],
+)
+def test_a_bad_position_is_refused_and_the_game_goes_on(game, position, message):
+    env = cardenvs.make(game)
+    env.reset(seed=0)
+    before = pickle.dumps(env)
+    with pytest.raises(cardenvs.InputError, match=message):
+        env.reset(seed=1, options=position)
+    assert pickle.dumps(env) == before
+
+
+def test_using_it_before_reset_or_after_the_end_is_refused(game):
+    env = cardenvs.make(game, render_mode="ansi")
+    for use in (env.last, env.state, env.render, lambda: env.step(0), lambda: env.observe("player_0")):
+        with pytest.raises(cardenvs.InputError, match=r"call reset\(\)"):
+            use()
+    env.reset(seed=0)
+    trajectory(env)
+    with pytest.raises(cardenvs.InputError, match="only action is None"):
+        env.step(0)
+    for _ in env.agent_iter():
+        env.step(None)
+    with pytest.raises(cardenvs.InputError, match="episode is over"):
+        env.step(None)
+
+
+def test_human_mode_prints_what_ansi_mode_returns(game, capsys):
+    shown, returned = (cardenvs.make(game, render_mode=mode) for mode in ("human", "ansi"))
+    shown.reset(seed=0)
+    returned.reset(seed=0)
+    assert capsys.readouterr().out.strip() == returned.render()
+    assert "??" in returned.render()
+
+
+def test_the_showdown_is_rendered_before_the_next_hand():
+    env = cardenvs.make(WAR, render_mode="ansi")
+    env.reset(seed=0)
+    text = next(env.render() for _ in turns(env) if "hand 2" in env.render())
+    showdown = text.split("\n\n")[0]
+    assert "hand 1: showdown" in showdown
+    assert not any("??" in line for line in showdown.splitlines() if "folded" not in line)

@@ -1,0 +1,148 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+import cardenvs
+from tests.helpers import CJ, every_table, random_actions
+
+
+def play(batch, steps, seed=0):
+    rng, seen = np.random.default_rng(0), [batch.reset(seed=seed)]
+    for _ in range(steps):
+        seen.append(batch.step(random_actions(seen[-1].action_mask, rng)))
+    return seen
+
+
+def as_bytes(steps):
+    return [array.tobytes() for step in steps for array in step]
+
+
+@every_table
+def test_its_first_game_is_the_aec_game_of_the_same_seed(game, options):
+    batch, env = cardenvs.make_batch(game, 3, **options), cardenvs.make(game, **options)
+    step, rng = batch.reset(seed=5), np.random.default_rng(0)
+    env.reset(seed=5)
+    for _ in range(300):
+        seen = env.last()[0]
+        assert env.agent_selection == f"player_{step.seat[0]}"
+        assert (step.observation[0] == seen["observation"]).all()
+        assert (step.action_mask[0] == seen["action_mask"]).all()
+        assert (batch.observe(1)[0] == env.observe("player_1")["observation"]).all()
+        assert (batch.state()[0] == env.state()).all()
+        actions, out_before = random_actions(step.action_mask, rng), [*env.terminations.values()]
+        step = batch.step(actions)
+        env.step(actions[0])
+        assert step.rewards[0] == pytest.approx([*env.rewards.values()])
+        assert (step.terminated[0] | out_before).tolist() == [*env.terminations.values()]
+        assert not (step.terminated[0] & out_before).any()
+        assert step.done[0] == all(env.terminations.values())
+        if step.done[0]:
+            env.reset()
+
+
+def test_threads_change_nothing(game):
+    alone, shared = (cardenvs.make_batch(game, 2001, threads=threads) for threads in (1, 3))
+    assert as_bytes(play(alone, 30)) == as_bytes(play(shared, 30))
+
+
+def test_games_differ_and_so_do_seeds(game):
+    batch = cardenvs.make_batch(game, 50)
+    states = []
+    for seed in (0, 1, None):
+        batch.reset(seed)
+        states += [row.tobytes() for row in batch.state()]
+    assert len(set(states)) == 150
+
+
+def test_shuffles_are_fair():
+    batch = cardenvs.make_batch(CJ, 52_000)
+    batch.reset(seed=0)
+    counts = np.array([np.bincount(place) for place in batch.tables["deck"].T])
+    chi_squared = ((counts - 1000) ** 2 / 1000).sum()
+    assert 2400 < chi_squared < 2900  # Its mean is 2,652, and its deviation 73.
+
+
+@pytest.mark.parametrize("games", [8, 5000])
+def test_returned_arrays_are_never_overwritten(game, games):
+    batch, rng = cardenvs.make_batch(game, games), np.random.default_rng(0)
+    step = batch.reset(seed=0)
+    kept = [array[1:] for array in step]  # Even a view must keep its memory safe.
+    before = as_bytes([kept])
+    for _ in range(50):
+        step = batch.step(random_actions(step.action_mask, rng))
+    assert as_bytes([kept]) == before
+
+
+def test_only_active_games_move(game):
+    batch = cardenvs.make_batch(game, 4)
+    step, before = batch.reset(seed=0), batch.state()
+    active = np.array([True, False, True, False])
+    batch.step(np.where(active, step.action_mask.argmax(axis=1), -7), active=active)
+    assert (batch.state() != before).any(axis=1).tolist() == active.tolist()
+
+
+def test_an_illegal_action_raises_before_any_game_moves(game):
+    batch = cardenvs.make_batch(game, 4)
+    step, before = batch.reset(seed=0), batch.state()
+    actions = step.action_mask.argmax(axis=1)
+    actions[3] = step.action_mask[3].argmin()
+    with pytest.raises(cardenvs.IllegalActionError, match="in game 3; legal"):
+        batch.step(actions)
+    assert (batch.state() == before).all()
+
+
+def test_illegal_actions_can_be_replaced_and_counted(game):
+    batch = cardenvs.make_batch(game, 2, illegal_action="random")
+    step, before = batch.reset(seed=0), batch.state()
+    batch.step([step.action_mask[0].argmax(), -1])
+    assert batch.illegal_actions.tolist() == [0, 1]
+    assert (batch.state() != before).any(axis=1).all()
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda batch: pickle.loads(pickle.dumps(batch))])
+def test_a_copy_plays_on_by_itself(game, clone):
+    batch = cardenvs.make_batch(game, 4)
+    play(batch, 5)
+    twin = clone(batch)
+    assert twin.play_at_random()[1] == batch.play_at_random()[1]
+    assert (twin.state() == batch.state()).all()
+
+
+def test_random_playouts_pay_rewards_that_sum_to_zero(game):
+    batch = cardenvs.make_batch(game, 100)
+    batch.reset(seed=0)
+    rewards, decisions = batch.play_at_random()
+    assert rewards.sum(axis=1) == pytest.approx(0, abs=1e-6)
+    assert (rewards != 0).any(axis=1).mean() > 0.9
+    assert decisions > 1000
+
+
+@pytest.mark.parametrize(
+    ("use", "message"),
+    [
+        (lambda batch: batch.step([1, 1, 1]), r"shape \(2,\)"),
+        (lambda batch: batch.step([1.0, 1.0]), "must be integers"),
+        (lambda batch: batch.step([1, 1], active=[0, 1]), "must be booleans"),
+        (lambda batch: batch.observe([0, 10]), "seats must be from 0 to"),
+        (lambda batch: batch.observe(-1), "seats must be from 0 to"),
+        (lambda batch: batch.view([2], [0]), "rows must be from 0 to 1"),
+        (lambda batch: batch.move([0, 0], [1, 1]), "rising order"),
+        (lambda batch: batch.reset(seed=-1), "seed must be a whole number"),
+    ],
+)
+def test_bad_input_is_refused(game, use, message):
+    batch = cardenvs.make_batch(game, 2)
+    batch.reset(seed=0)
+    with pytest.raises(cardenvs.InputError, match=message):
+        use(batch)
+
+
+def test_it_must_be_reset_first(game):
+    with pytest.raises(cardenvs.InputError, match=r"call reset\(\)"):
+        cardenvs.make_batch(game, 2).step([0, 0])
+
+
+def test_a_game_takes_under_512_bytes(game):
+    assert cardenvs.spec(game).tables(1).nbytes < 512

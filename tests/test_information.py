@@ -1,0 +1,142 @@
+"""An observation holds all that its seat has seen which bears on the play, and nothing else."""
+
+import copy
+import itertools
+
+import numpy as np
+from hypothesis import given
+
+import cardenvs
+from cardenvs.core.sets import members
+from cardenvs.core.stream import new_stream
+from cardenvs.games.threefour_war.state import HIGH, VALUE
+from tests.helpers import CJ, MINI, WAR, any_table, cards, dealt, every_table, seeds, table, turns
+
+
+def rearrange_hidden_cards(env, seat, rng):
+    """Shuffle together the cards that `seat` cannot see, straight in the record."""
+    s = table(env)
+    if env.spec.name == CJ:
+        hidden = members(s.hand[1 - seat] & ~s.shown)
+        covered = s.deck[s.drawn + 1 : s.deck_size]
+        mixed = rng.permutation(np.array([*hidden, *covered], np.int64))
+        s.hand[1 - seat] = s.hand[1 - seat] & s.shown | sum(1 << mixed[: len(hidden)])
+        covered[:] = mixed[len(hidden) :]
+        return
+    places = [s.cards[player, :1] for player in range(s.num_players) if player != seat]
+    places += [s.dummy[0, s.flipped[0] : 4], s.dummy[1, s.flipped[1] :], s.deck[s.drawn :]]
+    mixed = iter(rng.permutation(np.concatenate(places)))
+    for place in places:
+        place[:] = [next(mixed) for _ in place]
+
+
+def view(env, agent):
+    seen = env.observe(agent)
+    scene = env.spec.game.scene(table(env), env.possible_agents.index(agent))
+    text = env.render() if agent == env.agent_selection else None
+    return seen["observation"].tobytes(), seen["action_mask"].tobytes(), env.infos[agent], scene, text
+
+
+@every_table
+def test_hidden_cards_change_nothing_that_a_seat_is_given(game, options):
+    env, rng = cardenvs.make(game, render_mode="ansi", **options), np.random.default_rng(0)
+    env.reset(seed=0)
+    rearranged = 0
+    for _ in itertools.islice(turns(env), 70):
+        for seat, agent in enumerate(env.agents):
+            twin = copy.deepcopy(env)
+            rearrange_hidden_cards(twin, seat, rng)
+            assert view(twin, agent) == view(env, agent)
+            rearranged += (twin.state() != env.state()).any()
+    assert rearranged
+
+
+def test_the_last_observation_of_threefour_war_still_hides_the_down_cards():
+    env = cardenvs.make(WAR, episode="hand")
+    env.reset(seed=0)
+    list(turns(env))
+    before = env.observe("player_0")["observation"]
+    rearrange_hidden_cards(env, 0, np.random.default_rng(0))
+    assert (env.observe("player_0")["observation"] == before).all()
+
+
+def test_every_order_of_choices_in_a_threefour_war_hand_looks_different():
+    env, histories = cardenvs.make(WAR, num_players=3, stack=500, episode="hand"), {}
+    for seed in range(1500):
+        env.reset(seed=0)
+        history = ()
+        for action in turns(env, seed):
+            seen = env.observe("player_0")["observation"].tobytes()
+            assert histories.setdefault(seen, history) == history
+            history += (action,)
+    assert len(histories) > 5000
+
+
+def test_each_visible_card_of_threefour_war_changes_the_observation():
+    top = "2c 3c 4c 5c 6c 7c 8c 9c Tc Jc Qc Kc 2d 3d 4d 5d"
+    actions = [4, 5, 3, 3]  # Flip one card of each dummy, and reach the fourth-card pass.
+
+    def observe(order):
+        env = dealt(WAR, " ".join(order), actions, num_players=2, max_bets=0)
+        return env.observe("player_0")["observation"].tobytes()
+
+    order = top.split()
+    visible = [place for place in range(16) if observe([*order[:place], "As", *order[place + 1 :]]) != observe(order)]
+    assert visible == [0, 2, 6, 12, 13, 14, 15]
+
+
+def test_in_the_mini_game_one_observation_means_one_set_of_facts():
+    env, facts_by_observation = cardenvs.make(CJ, stock="top_only", **MINI), {}
+    s = table(env)
+    for seed in range(600):
+        env.reset(seed=seed)
+        for _ in turns(env, seed):
+            facts = (
+                (s.hand[0], s.hand[0] & s.shown, s.hand[1] & s.shown, s.played, s.led, s.trump),
+                (s.deck[s.drawn] if s.drawn < s.deck_size else None, s.seat, s.dealer),
+                (s.pips.tolist(), s.room.tolist(), s.taken[0] & sum(1 << np.array(cards("2c Jc Ac"))) << 13 * int(s.trump)),
+            )
+            seen = env.observe("player_0")["observation"].tobytes()
+            assert facts_by_observation.setdefault(seen, facts) == facts
+    assert len(facts_by_observation) > 1000
+
+
+@given(any_table, seeds)
+def test_an_imagined_game_gives_the_same_observation(table_, seed):
+    env, stream = cardenvs.make(table_[0], **table_[1]), new_stream(seed, "test")
+    env.reset(seed=seed)
+    game, imagined = env.spec.game, env.spec.tables(1)[0]
+    for _ in turns(env, seed):
+        for agent in env.agents:
+            seen = env.observe(agent)
+            assert game.recall(seen["observation"], imagined)
+            game.imagine(imagined, stream)
+            again = np.empty_like(seen["observation"])
+            game.observe(imagined, 0, again)
+            assert (again == seen["observation"]).all()
+            if imagined.seat == 0:
+                assert members(imagined.legal) == np.flatnonzero(seen["action_mask"]).tolist()
+
+
+def imaginings(env, times=400):
+    s, stream = env.spec.tables(1)[0], new_stream(0, "test")
+    assert env.spec.game.recall(env.observe("player_0")["observation"], s)
+    for _ in range(times):
+        env.spec.game.imagine(s, stream)
+        yield s
+
+
+def test_imagined_hands_vary_and_respect_a_shown_void():
+    env = dealt(CJ, "9c 3d 9d 4h Ks 7h", cards("9c 3d"), hand_size=2)
+    hidden = {card for s in imaginings(env) for card in members(s.hand[1] & ~s.shown)}
+    assert {card // 13 for card in hidden} == {1, 2}  # Neither clubs nor trumps.
+    assert len(hidden) == 23
+
+
+def test_imagined_down_cards_vary_and_come_from_one_deck():
+    values = set()
+    for s in imaginings(dealt(WAR, "As", [1, 1, 1, 1, 4])):
+        dealt_cards = [*s.cards[:4, :2].ravel(), *s.dummy[0, :4], *s.dummy[1]]
+        assert len({*dealt_cards, *s.deck[s.drawn : s.drawn + 8]}) == 26
+        values.add(VALUE[HIGH, s.cards[1, 0]])
+    assert len(values) == 10

@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given
+
+import cardenvs
+from cardenvs.games.threefour_war.state import (
+    CALL,
+    CALL_HIGH,
+    CALL_LOW,
+    FOLD,
+    NO_PEEK,
+    PEEK_THREE,
+    RAISE,
+    STAY,
+)
+from tests.helpers import WAR, dealt, field, seeds, table, turns, war_options
+
+HEADS_UP = {"num_players": 2, "max_bets": 0, "episode": "hand"}
+TO_THE_CALLS = [NO_PEEK] * 6 + [STAY] * 2
+
+
+def showdown(first, second, dummy, calls, **options):
+    """The stacks after two hands of three meet the 3-card dummy. Seat 0 must show no less."""
+    a, b = first.split(), second.split()
+    top = f"{a[0]} {b[0]} {dummy} 6c 6d 6h 6s 7c 7d {a[1]} {b[1]} {a[2]} {b[2]}"
+    return table(dealt(WAR, top, TO_THE_CALLS + calls, **HEADS_UP | options)).stack[:2].tolist()
+
+
+def test_the_best_hand_takes_half_and_the_loser_matches_it():
+    assert showdown("Ac Kc Qc", "2c 3c 4c", "2d 9d 9h 9s", [CALL_HIGH] * 2) == [50, 40]
+
+
+def test_a_tie_goes_to_the_dummy():
+    assert showdown("Tc Kc Qc", "2c 3c 4c", "2d Td Th Ts", [CALL_HIGH] * 2) == [40, 40]
+
+
+def test_tied_winners_split_and_leave_the_odd_dollar():
+    assert showdown("Tc Kc Qc", "Td Kd Qd", "2d 9d 9h 9s", [CALL_HIGH] * 2) == [47, 47]
+
+
+@pytest.mark.parametrize(("call", "stacks"), [(CALL_LOW, [40, 50]), (CALL_HIGH, [50, 40])])
+def test_one_high_call_sends_the_group_high(call, stacks):
+    assert showdown("Tc Kc Qc", "Ad 3c 4c", "8d 9d 9h 9s", [call, CALL_LOW]) == stacks
+
+
+def test_nobody_can_be_bet_out_of_a_hand():
+    env = dealt(WAR, "", position={"stacks": [50, 9, 50, 50]})
+    assert field(env, "phase").argmax() == 1  # Straight to the peek offer: seat 1 has $4 left.
+
+
+def test_the_first_peek_ends_the_offer_and_raises_the_price():
+    env = dealt(WAR, "", [CALL] * 4 + [PEEK_THREE])
+    assert table(env).stack[0] == 43
+    assert field(env, "phase").argmax() == 0
+    assert field(env, "next_peek_price") * 200 == pytest.approx(3)
+
+
+def test_folding_does_not_end_a_players_episode():
+    env = dealt(WAR, "", [RAISE, FOLD])
+    assert not any(env.terminations.values())
+
+
+def test_a_seat_that_starts_with_no_money_is_out_at_once():
+    env = dealt(WAR, "", position={"stacks": [50, 0, 50, 100]})
+    assert env.terminations["player_1"]
+    assert env.rewards["player_1"] == pytest.approx(-1 / 3)
+    assert all(env.agent_selection != "player_1" for _ in turns(env))
+
+
+def test_the_order_of_raises_is_remembered():
+    check_raise = dealt(WAR, "", [CALL, RAISE, RAISE, CALL], num_players=2)
+    bet_call = dealt(WAR, "", [RAISE, RAISE, CALL], num_players=2)
+    assert field(check_raise, "raises")[0] == 1.25
+    assert field(bet_call, "raises")[0] == 1.5
+
+
+@given(war_options, seeds)
+def test_money_is_never_made_lost_or_owed(options, seed):
+    env = cardenvs.make(WAR, **options)
+    env.reset(seed=seed)
+    s, money = table(env), options["num_players"] * options["stack"] + options["starting_pot"]
+    for _ in turns(env, seed):
+        assert s.stack.sum() + s.pot == money
+        assert min(s.stack.min(), s.pot) >= 0
+    assert s.stack.sum() + s.pot == money
