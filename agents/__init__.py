@@ -1,13 +1,15 @@
 """Scripted, search and neural agents. Each plays from its observation and mask alone."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from cardenvs.agents.base import Agent, BaseAgent
-from cardenvs.agents.catalogue import baselines, names, rules
+from cardenvs.agents.catalogue import baselines, names
 from cardenvs.agents.foreign import Batched, check_agent, import_factory
 from cardenvs.agents.scripted import ScriptedAgent
+from cardenvs.agents.search import SearchAgent
 from cardenvs.agents.uniform import RandomAgent
 from cardenvs.core.errors import InputError, needs_extra, unknown
 from cardenvs.specs import Spec
@@ -17,21 +19,38 @@ __all__ = ["Agent", "AgentLike", "baselines", "load", "name_of", "names", "seat_
 AgentLike = str | PathLike[str] | Agent
 
 
-def load(name: str | PathLike[str], game: str, seed: int | None = None, **options: Any) -> Any:
-    """An agent from its name, a run folder, a policy file or `module:factory`."""
+def load(
+    name: str | PathLike[str],
+    game: str,
+    seed: int | None = None,
+    *,
+    budget: int | None = None,
+    **options: Any,
+) -> Any:
+    """An agent from its name, a run folder, a policy file or `module:factory`.
+
+    `budget` is for `search`. The name `search:5000` gives it too.
+    """
     if not isinstance(name, str | PathLike):
         raise InputError(f"an agent's name must be a string or a path, not {name!r}")
-    spec = Spec(game, options)
-    if name == "random":
-        return RandomAgent("random", spec, seed)
-    if isinstance(name, str) and name in rules(game):
-        return ScriptedAgent(name, spec, seed, f"{__name__}.{game}.{name}")
-    if name and Path(name).exists():
-        return _load_neural(str(name), Path(name), spec, seed)
-    if isinstance(name, str) and ":" in name and name.replace(":", "_", 1).replace(".", "_").isidentifier():
-        return check_agent(import_factory(name)(game, seed=seed, **options))
+    spec, label = Spec(game, options), str(name)
+    known = names(game) if isinstance(name, str) else ()  # A Path is never an agent's name.
+    if "search" in known and (search := re.fullmatch(r"search(?::(\d+))?", label)):
+        return SearchAgent(label, spec, seed, int(search[1]) if search[1] else budget)
+    if budget is not None:
+        raise InputError(f"only search takes a budget, and {label} does not")
+    if label in known:
+        if label == "random":
+            return RandomAgent(label, spec, seed)
+        if label == "champion":
+            return _load_neural(label, Path(__file__).parent / game / "champion.json", spec, seed)
+        return ScriptedAgent(label, spec, seed, f"{__name__}.{game}.{label}")
+    if label and Path(label).exists():
+        return _load_neural(label, Path(label), spec, seed)
+    if re.fullmatch(r"\w[\w.]*:\w+", label):
+        return check_agent(import_factory(label)(game, seed=seed, **options))
     others = ("a run folder", "a policy file", "module:factory")
-    raise unknown(f"{game} agent", str(name), names(game) + others)
+    raise unknown(f"{game} agent", label, names(game) + others)
 
 
 def _load_neural(name: str, path: Path, spec: Spec, seed: int | None) -> Agent:

@@ -1,17 +1,13 @@
 """An agent that samples from a network's policy."""
 
-from collections.abc import Callable
-from functools import cache
-
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from cardenvs.agents import recalling
+from cardenvs.agents.appraising import observed_standings
 from cardenvs.agents.base import PolicyAgent, as_rows, refuse
 from cardenvs.agents.network import Network, log_probabilities
 from cardenvs.core.compiling import loop
-from cardenvs.core.game import Game
 from cardenvs.core.records import Array
 from cardenvs.core.stream import Stream, fraction
 from cardenvs.specs import Spec
@@ -29,8 +25,8 @@ class NeuralAgent(PolicyAgent):
     def value(self, observation: ArrayLike) -> float | Array:
         """The reward that the seat to act can expect, if every seat plays as this agent does."""
         observations = as_rows("observation", observation, self.spec.layout.size, np.float32)
-        values = self.network(observations)[1].cpu().numpy().astype(np.float64)
-        refuse(_rescaler(self.spec.game)(observations, self.spec.tables(1), values))
+        forecasts, swings = observed_standings(self.spec, observations)
+        values: Array = forecasts + swings * self.network(observations)[1].cpu().numpy()
         return values.item() if np.ndim(observation) == 1 else values
 
     @torch.inference_mode()
@@ -60,19 +56,3 @@ def _sample_each(probabilities: Array, stream: Stream, actions: Array) -> None:
             choice = action if (left >= 0) & (chance > 0) else choice
             left -= chance
         actions[i] = choice
-
-
-@cache
-def _rescaler(game: Game) -> Callable[..., int]:
-    recall = recalling.checked_recall(game)
-
-    @loop(game, recalling)
-    def rescale(observations: Array, scratch: Array, values: Array) -> int:
-        for i in range(len(values)):
-            if not recall(observations[i], scratch[0]):
-                return i
-            forecast, swing = game.standing(scratch[0], 0)
-            values[i] = forecast + swing * values[i]
-        return -1
-
-    return rescale

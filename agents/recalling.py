@@ -21,3 +21,9 @@ def checked_recall(game: Game) -> Callable[[Array, Table], bool]:
         return inside and game.recall(row, s)
 
     return recall
+
+
+@inlined
+def may_play(s: Table, actions: int) -> bool:
+    """Whether the observer is to act, and `actions` is some or all of what is legal."""
+    return s.seat == 0 and actions != 0 and not actions & ~s.legal

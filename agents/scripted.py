@@ -46,7 +46,7 @@ def _follower(game: Game, rule_module: str) -> Callable[..., int]:
         s = scratch[0]
         for i in range(len(masks)):
             legal = read_flags(masks[i, :num_actions])
-            if not (legal and recall(observations[i], s)) or s.seat != 0 or legal & ~s.legal:
+            if not recall(observations[i], s) or not recalling.may_play(s, legal):
                 return i
             actions[i] = rule.choose(s, legal)
         return -1

@@ -121,12 +121,6 @@ class Batch:
         rewards = np.zeros((self.num_games, self.num_players), np.float32)
         return rewards, self._engine.play_at_random(self.tables, rewards)
 
-    def standings(self) -> tuple[Array, Array]:
-        """For the seat to act: a rough forecast of its reward, and how far a hand can swing it."""
-        forecasts, swings = np.empty((2, self.num_games), np.float32)
-        self._engine.standings(self.tables, forecasts, swings)
-        return forecasts, swings
-
     # The next three work on the games numbered in `rows`, at a cost that depends on those alone.
 
     def view(self, rows: ArrayLike, seats: ArrayLike) -> tuple[Array, Array]:

@@ -26,7 +26,6 @@ class Engine:
     move: Callable[..., None]
     observe: Callable[..., None]
     reveal: Callable[..., None]
-    standings: Callable[..., None]
     play_at_random: Callable[..., int]
     # For a single game, whose caller steps in between hands.
     open_one: Callable[..., None]
@@ -157,11 +156,6 @@ def engine(game: Game) -> Engine:
             game.reveal(tables[i], truths[i])
 
     @loop(game)
-    def standings(tables: Array, forecasts: Array, swings: Array) -> None:
-        for i in range(len(tables)):
-            forecasts[i], swings[i] = game.standing(tables[i], tables[i].seat)
-
-    @loop(game)
     def play_at_random(tables: Array, rewards: Array) -> int:
         decisions = 0
         for i in range(len(tables)):
@@ -224,7 +218,6 @@ def engine(game: Game) -> Engine:
         move,
         observe,
         reveal,
-        standings,
         play_at_random,
         open_one,
         deal_one,

@@ -6,9 +6,10 @@ from tests.helpers import ROOT, python
 SCRIPT = """
 import cardenvs
 from cardenvs.engine import engine
-batch = cardenvs.make_batch("california_jack", 1, episode="hand")
-batch._dealt = batch.spec.tables(1)
-print(batch.standings()[1][0], len(engine(batch.spec.game).standings.stats.cache_hits))
+spec = cardenvs.spec("california_jack")
+tables, open_one = spec.tables(1), engine(spec.game).open_one
+open_one(tables, False, 0)
+print(tables[0].score[0], len(open_one.stats.cache_hits))
 """
 
 
@@ -19,11 +20,11 @@ def test_the_cache_is_used_by_a_second_process_and_dropped_when_a_rule_changes(t
     def run():
         return python("-c", SCRIPT, cwd=tmp_path, env=environment).stdout.split()
 
-    assert run() == ["1.0", "0"]
-    assert run() == ["1.0", "1"]
+    assert run() == ["0", "0"]
+    assert run() == ["0", "1"]
     rules = tmp_path / "cardenvs" / "games" / "california_jack" / "rules.py"
-    rules.write_text(rules.read_text().replace("return lead, 1.0", "return lead, 2.0"))
-    assert run() == ["2.0", "0"]
+    rules.write_text(rules.read_text().replace("s.score[1] = 0", "s.score[1] = 2"))
+    assert run() == ["2", "0"]
 
 
 def test_the_rules_never_index_out_of_bounds(tmp_path):

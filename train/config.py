@@ -42,9 +42,10 @@ class Config(Settings):
 
     games: int = Field(1024, ge=1, le=65_536, description="Games played at once")
     rollout: int = Field(32, ge=2, le=4096, description="Moves in each game between updates")
-    batch_size: int = Field(1024, ge=2, le=MAX_ROLLOUT, description="Decisions in a gradient step")
+    batch_size: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Decisions in a gradient step")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
-    learning_rate: float = Field(2e-3, ge=0, le=1, description="Adam's, at the start")
+    learning_rate: float = Field(4e-3, ge=0, le=1, description="At the start")
+    weight_decay: float = Field(0.0, ge=0, le=10, description="Per unit of learning rate")
     entropy: float = Field(0.05, ge=0, le=10, description="The entropy bonus, at the start")
     decay_steps: int = Field(
         2_000_000, ge=1, le=10**13, description="Both shrink as `1 / sqrt(1 + step / decay_steps)`"

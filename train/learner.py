@@ -44,6 +44,7 @@ class Learner:
                 "layers": config.layers,
                 "move_width": config.move_width,
                 "seed": config.seed,
+                "weight_decay": config.weight_decay,
                 "temperature": config.temperature,
             },
             seed=config.seed,

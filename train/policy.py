@@ -15,6 +15,7 @@ from cardenvs.agents.neural import sample
 from cardenvs.core.records import Array
 from cardenvs.core.stream import new_stream
 from cardenvs.specs import Spec
+from cardenvs.train.muon import Muon
 
 
 class CardPolicy(MaskableActorCriticPolicy):
@@ -26,10 +27,11 @@ class CardPolicy(MaskableActorCriticPolicy):
         move_width: int,
         seed: int = 0,
         temperature: float = 1.0,
+        weight_decay: float = 0.0,
         **kwargs: Any,
     ) -> None:
         self._design = spec, layers, move_width
-        self._seed = seed
+        self._seed, self._weight_decay = seed, weight_decay
         self.temperature = temperature
         """Applies to `predict` and `get_distribution`. Training explores at 1."""
         self.stream = new_stream(seed, "policy")
@@ -38,9 +40,7 @@ class CardPolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = Network(*self._design)
         self.network.initialise(torch.Generator().manual_seed(self._seed))
-        self.optimizer = torch.optim.Adam(
-            self.network.parameters(), lr_schedule(1), (0.9, 0.99), eps=1e-6, fused=True
-        )
+        self.optimizer = Muon(self.network, lr_schedule(1), self._weight_decay)
 
     def _run(self, obs: Any) -> tuple[Tensor, Tensor]:
         logits, values = self.network(np.ascontiguousarray(obs.cpu().numpy(), np.float32))

@@ -7,6 +7,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 
+from cardenvs.agents.appraising import luck, standings
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.core.stream import new_stream
@@ -40,16 +41,20 @@ class SelfPlayPPO(MaskablePPO):
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
         callback.on_rollout_start()
+        batch, rows = env.batch, np.arange(env.num_envs)
         for _ in range(n_rollout_steps):
-            before, standings = env.last, env.batch.standings()
+            before = env.last
             decided = self._decide(before.observation, before.action_mask)
+            stood = standings(batch.spec, batch.tables, rows)
+            lucks = luck(batch, rows, decided[0])
             new_obs, rewards, dones, infos = env.step(decided[0])  # noqa: RUF059 (for callbacks)
             self._last_obs = new_obs
             self.num_timesteps += env.num_envs
             callback.update_locals(locals())
             if not callback.on_step():
                 return False
-            rollout_buffer.add_decisions(before, standings, decided, env.last)
+            after = env.last._replace(rewards=env.last.rewards - lucks)
+            rollout_buffer.add_decisions(before, stood, decided, after)
         rollout_buffer.assign_credit(self._look_ahead(env))
         callback.on_rollout_end()
         return True
@@ -78,11 +83,12 @@ class SelfPlayPPO(MaskablePPO):
         rows, seats = np.arange(batch.num_games), batch.seat
         while len(rows):
             actions, values, _ = self._decide(*batch.view(rows, seats))
-            forecasts, swings = (part[rows] for part in batch.standings())
+            forecasts, swings = standings(batch.spec, batch.tables, rows)
             onward[rows, seats] += awaited[rows, seats] * self.gamma * (forecasts + swings * values)
             awaited[rows, seats] = False
+            lucks = luck(batch, rows, actions)
             outcome = batch.move(rows, actions)
-            onward[rows] += awaited[rows] * outcome.rewards
+            onward[rows] += awaited[rows] * (outcome.rewards - lucks)
             awaited[rows] &= ~outcome.terminated
             going = awaited[rows].any(axis=1)
             rows, seats = rows[going], outcome.seat[going]

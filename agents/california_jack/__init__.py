@@ -1,3 +1,4 @@
 """Agents for California Jack."""
 
 RULES = ("heuristic",)
+STRONG = ("search", "champion")

@@ -15,15 +15,15 @@ from cardenvs.games.california_jack.rules import (
     beaters,
     holds_point,
     point_card,
+    point_lead,
     replies,
-    standing,
     top_card,
 )
 from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
 
 VERSION = 0
-SITUATION = 173
-MOVE = 32
+SITUATION = 182
+MOVE = 40
 
 _TENS = EVERY_SUIT << TEN
 _CARD = 14
@@ -87,7 +87,14 @@ def describe_move(s: State, card: int, row: Array) -> int:
     at = put(row, at, ((RANK[lowest(cheapest)] + 1) / 13 if cheapest else 0.0, count(answers) / 4))
     for cards in (suit & winners, suit & ~winners, ~suit & winners, winners & small_points):
         at = put(row, at, (_chance_of_holding(s, cards),))
-    return put(row, at, (_chance_of_holding(s, suit & _TENS),))
+    at = put(row, at, (_chance_of_holding(s, suit & _TENS),))
+
+    # What it would leave behind.
+    rest = s.hand[0] ^ 1 << card
+    at = put(row, at, (rest & suit == 0, known & suit == 0, _height(rest & suit)))
+    at = put(row, at, (rest & suit & (_TENS | small_points) != 0, known & suit & _TENS != 0))
+    at = put(row, at, (_height(known & suit), rest & trumps > known & trumps))
+    return put(row, at, (count(answers) == 1,))
 
 
 @inlined
@@ -157,11 +164,16 @@ def describe(s: State, row: Array) -> int:
     at = put(row, at, (count(s.hand[0] & _TENS), count(_their_known(s) & _TENS)))
     at = put(row, at, (count(unseen(s, 0) & _TENS) / 2,))
     points = point_card(s, HIGH) | point_card(s, LOW) | point_card(s, JACK_POINT)
+    own_trumps, their_trumps = s.hand[0] & SUIT_CARDS[s.trump], _their_known(s) & SUIT_CARDS[s.trump]
+    masters, mastered = own_trumps >> highest(their_trumps) + 1, their_trumps >> highest(own_trumps) + 1
+    at = put(row, at, (masters != 0, mastered != 0, count(masters) / 2, count(mastered) / 2))
+    at = put(row, at, (own_trumps == 0, count(own_trumps) == 1, their_trumps == 0, count(their_trumps) == 1))
     at = put(row, at, (count(points & s.hand[0]), count(points & _their_known(s))))
     at = put(row, at, (count(points & unseen(s, 0)), 8 * count(points & unseen(s, 0)) / (stock + 8)))
 
-    # The score matters only as the target comes within a hand's reach.
-    at = put(row, at, (0.0 if s.single_hand else standing(s, 0)[0],))
+    # The score matters most as the target comes within a hand's reach.
+    ahead = 0 if s.single_hand else s.score[0] - s.score[1] + point_lead(s, 0, 3)
+    at = put(row, at, (ahead / (abs(ahead) + 4), s.dealer == 0))
     for seat in range(2):
         needed = 99 if s.single_hand else s.target - s.score[seat]
         for point in range(3):

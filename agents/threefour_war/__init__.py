@@ -1,3 +1,4 @@
 """Agents for ThreeFour War."""
 
 RULES = ("folder", "caller", "heuristic")
+STRONG = ("search", "champion")

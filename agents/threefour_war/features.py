@@ -12,7 +12,7 @@ from cardenvs.core.records import Array
 from cardenvs.core.sets import count, has, write_flags
 from cardenvs.games.threefour_war.hidden import WORTH, unseen
 from cardenvs.games.threefour_war.rules import owed
-from cardenvs.games.threefour_war.showdown import group, standing, total
+from cardenvs.games.threefour_war.showdown import group, total
 from cardenvs.games.threefour_war.state import (
     FOUR,
     HIGH,
@@ -25,6 +25,7 @@ from cardenvs.games.threefour_war.state import (
     State,
 )
 
+from .appraisal import standing
 from .odds import KIND, against_dummy, against_rivals, completed, flipped_cards, peek_spread
 
 VERSION = 0

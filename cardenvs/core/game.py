@@ -64,11 +64,6 @@ class Game(Protocol):
     def payoff(self, s: Any, seat: int) -> float:
         """The reward of a seat that has just left `s.playing`."""
 
-    def standing(self, s: Any, seat: int) -> tuple[float, float]:
-        """A rough forecast of a playing seat's reward from public facts, and how far a hand's
-        play can swing it. Self-play learns values relative to the first, in units of the second.
-        """
-
     def observe(self, s: Any, seat: int, row: Array) -> None:
         """Fill `row` with what `seat` knows, laid out as `OBSERVATION`."""
 

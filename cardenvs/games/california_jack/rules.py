@@ -1,7 +1,5 @@
 """The rules of California Jack."""
 
-import math
-
 import numpy as np
 
 from cardenvs.core.cards import JACK, NO_CARD, RANK, SUIT, SUIT_CARDS
@@ -168,14 +166,3 @@ def payoff(s: State, seat: int) -> float:
     if s.single_hand:
         return float(point_lead(s, seat, 4))
     return 1.0 if s.score[seat] >= s.target else -1.0
-
-
-@kernel
-def standing(s: State, seat: int) -> tuple[float, float]:
-    lead = point_lead(s, seat, 3) + (s.pips[seat] - s.pips[1 - seat]) / 40
-    if s.single_hand:
-        return lead, 1.0
-    # Each point still to be played for is close to a coin toss. The swing is one point's worth.
-    spread = math.sqrt(max(4 * s.target - 2 * s.score[0] - 2 * s.score[1], 1))
-    margin = (s.score[seat] - s.score[1 - seat] + lead) / spread
-    return math.erf(margin), max(math.exp(-margin * margin), 0.25) / spread

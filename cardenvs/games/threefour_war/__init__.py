@@ -5,7 +5,7 @@ from .observation import OBSERVATION, TRUTH, observe, reveal
 from .options import Options, set_options, set_position
 from .rules import deal, play, start
 from .scene import scene
-from .showdown import payoff, standing
+from .showdown import payoff
 from .state import ACTIONS, STATE
 
 VERSION = 0

@@ -93,28 +93,18 @@ def showdown(s: State) -> None:
 
 
 @inlined
-def _hand_reward(s: State, seat: int) -> float:
+def hand_reward(s: State, seat: int) -> float:
     reward: float = s.stack[seat] - s.opening_stack[seat] + (s.pot - s.starting_pot) / s.num_players
     return reward
 
 
 @inlined
-def _match_reward(s: State, share_of_win: float) -> float:
+def match_reward(s: State, share_of_win: float) -> float:
     return (s.num_players * share_of_win - 1) / (s.num_players - 1)
 
 
 @kernel
 def payoff(s: State, seat: int) -> float:
     if s.single_hand:
-        return _hand_reward(s, seat)
-    return _match_reward(s, 1 / count(s.victors) if has(s.victors, seat) else 0.0)
-
-
-@kernel
-def standing(s: State, seat: int) -> tuple[float, float]:
-    if s.single_hand:
-        return _hand_reward(s, seat), s.pot / 2 + min(s.bet, s.money)
-    # The chance of winning is roughly one's share of the stacks. An ante each is counted back in,
-    # since a player with nothing left may still win the hand.
-    stacks = s.money - s.pot + s.ante * count(s.at_table)
-    return _match_reward(s, (s.stack[seat] + s.ante) / stacks), 1 / s.num_players
+        return hand_reward(s, seat)
+    return match_reward(s, 1 / count(s.victors) if has(s.victors, seat) else 0.0)

@@ -1,0 +1,145 @@
+"""What a California Jack position is worth to a seat, with both hands face up."""
+
+import math
+
+import numpy as np
+
+from cardenvs.core.cards import EVERY_SUIT, NO_CARD, SUIT_CARDS, TEN
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.game import NOBODY
+from cardenvs.core.sets import count
+from cardenvs.core.stream import Stream, below
+from cardenvs.games.california_jack.rules import point_card, point_lead, top_card
+from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
+
+_TENS = EVERY_SUIT << TEN
+_COURTS = EVERY_SUIT * 0b1_1000_0000_0000  # Kings and aces.
+_RANK_BITS = tuple(EVERY_SUIT * sum(1 << r for r in range(13) if r >> bit & 1) for bit in range(4))
+
+# In points, fitted by least squares to hands that `heuristic` played against itself. For each of
+# `assets`: its price, what each point under the top card adds, and what an open Game adds.
+_PRICES = np.array(
+    [
+        [0.050, 0.020, 0.210],  # Each trump
+        [0.000, 0.010, 0.000],  # Each rank of a trump above the two
+        [0.140, -0.040, 0.050],  # No trumps
+        [0.070, 0.030, 0.190],  # The best trump in either hand
+        [0.200, 0.040, 0.030],  # More trumps than the opponent
+        [0.000, 0.000, 0.010],  # Each rank of a plain card above the two
+        [1.020, 0.070, -0.020],  # High
+        [0.890, -0.040, -0.160],  # Low
+        [0.040, 0.020, -0.060],  # Low, on lead, while the opponent has trumps
+        [-1.400, 0.360, 0.540],  # Low with no guard, while the opponent has trumps
+        [0.840, -0.030, -0.050],  # Jack
+        [0.070, -0.020, 0.190],  # The ten of trumps
+        [0.000, 0.030, 0.060],  # Each plain ten
+        [0.020, 0.020, 0.060],  # Each king or ace
+        [0.050, 0.030, -0.010],  # The lead
+        [0.880, -0.030, 0.040],  # The best trump, with a point card face up
+        [0.850, 0.040, 0.020],  # The lead, with a point card face up and no trumps held
+        [0.100, 0.020, 0.050],  # The best trump, with a trump face up
+    ]
+)
+_GAME = 0.760
+
+
+@inlined
+def _rank_sum(cards: int) -> int:
+    ranks = 0
+    for bit in range(4):
+        ranks += count(cards & _RANK_BITS[bit]) << bit
+    return ranks
+
+
+@inlined
+def _points(s: State) -> int:
+    return point_card(s, HIGH) | point_card(s, LOW) | point_card(s, JACK_POINT)
+
+
+@inlined
+def _hand(s: State, seat: int) -> int:
+    """Until the trick is taken, the card led counts as the leader's."""
+    hand: int = s.hand[seat] | (s.led != NO_CARD and s.seat != seat) << (s.led & 63)
+    return hand
+
+
+@inlined
+def assets(s: State, seat: int) -> tuple[int, ...]:
+    hand, suit = _hand(s, seat), SUIT_CARDS[s.trump]
+    trumps, plain, their_trumps = hand & suit, hand & ~suit, _hand(s, 1 - seat) & suit
+    low, jack = count(hand & point_card(s, LOW)), count(hand & point_card(s, JACK_POINT))
+    master = int(trumps > their_trumps)
+    outlasts = int(count(trumps) > count(their_trumps))
+    leads = int((s.seat == seat) == (s.led == NO_CARD))
+    top = (s.drawn < s.deck_size) << (top_card(s) & 63)
+    return (
+        count(trumps),
+        _rank_sum(trumps),
+        int(trumps == 0),
+        master,
+        outlasts,
+        _rank_sum(plain),
+        count(hand & point_card(s, HIGH)),
+        low,
+        low * leads * int(their_trumps != 0),
+        low * int(count(trumps) == 1 and their_trumps != 0),
+        jack,
+        count(trumps & _TENS),
+        count(plain & _TENS),
+        count(hand & _COURTS),
+        leads,
+        master * count(top & _points(s)),
+        leads * count(top & _points(s)) * int(trumps | their_trumps == 0),
+        master * count(top & suit),
+    )
+
+
+@inlined
+def stakes(s: State, seat: int) -> tuple[float, float, float]:
+    """The chances at Game, from -1 to 1; the points under the top card; and how open Game is."""
+    gone = s.played | _hand(s, 0) | _hand(s, 1) | 1 << (top_card(s) & 63)
+    spread = 3.0 * math.sqrt(80.1 - s.pips[0] - s.pips[1])
+    margin = (s.pips[seat] - s.pips[1 - seat]) / spread
+    flatten = 1 / math.sqrt(0.6 + margin * margin)
+    return margin * flatten, float(count(_points(s) & ~gone)), 10 * flatten**3 / (spread + 8)
+
+
+@inlined
+def _expected_lead(s: State, seat: int) -> float:
+    """By how many points `seat` can expect to win this hand."""
+    game, to_come, game_open = stakes(s, seat)
+    lead: float = point_lead(s, seat, 3) + _GAME * game
+    own, theirs = assets(s, seat), assets(s, 1 - seat)
+    for i in range(len(own)):
+        price = _PRICES[i, 0] + _PRICES[i, 1] * to_come + _PRICES[i, 2] * game_open
+        lead += price * (own[i] - theirs[i])
+    return lead
+
+
+@inlined
+def match_forecast(s: State, seat: int, lead: float) -> tuple[float, float]:
+    """The reward to expect with `lead` added to the score, and what one more point would add."""
+    # The match is close to a random walk over the points still to be played for.
+    settled = 0.0 if s.seat == NOBODY else 3.5 * count(s.played) / s.deck_size
+    spread = math.sqrt(2.6 * max(2 * s.target - 1.5 - s.score[0] - s.score[1] - settled, 0.7))
+    margin = (s.score[seat] - s.score[1 - seat] + lead) / spread
+    return math.erf(margin), 1.13 * max(math.exp(-margin * margin), 0.3) / spread
+
+
+@kernel
+def standing(s: State, seat: int) -> tuple[float, float]:
+    lead = 0.0 if s.seat == NOBODY else _expected_lead(s, seat)
+    return (lead, 1.0) if s.single_hand else match_forecast(s, seat, lead)
+
+
+@inlined
+def brings_luck(before: State, after: State) -> bool:
+    return before.drawn != after.drawn or after.seat == NOBODY
+
+
+@inlined
+def redeal(s: State, stream: Stream) -> None:
+    """The next trick uncovers only two cards."""
+    for place in range(s.drawn + 1, min(s.drawn + 3, s.deck_size)):
+        other = place + below(stream, s.deck_size - place)
+        s.deck[place], s.deck[other] = s.deck[other], s.deck[place]

@@ -1,0 +1,54 @@
+"""What a ThreeFour War position is worth to a seat, judged from the money on the table."""
+
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.game import NOBODY
+from cardenvs.core.sets import has
+from cardenvs.core.stream import Stream, shuffle
+from cardenvs.games.threefour_war.showdown import hand_reward, match_reward
+from cardenvs.games.threefour_war.state import DUMMY_SIZE, FOUR, THREE, State
+
+
+@inlined
+def _strength(s: State, seat: int) -> float:
+    """A seat's chance of the match is in proportion to this. Fitted to `heuristic`'s matches.
+
+    It grows with the hands that the seat can still ante for, and the less so the bigger the pot,
+    since then any one hand can decide the match.
+    """
+    hands = (s.stack[seat] + s.ante - 1) // s.ante + (s.seat != NOBODY)
+    strength: float = (hands + 1.0) ** (1.41 * (1 - 0.9 * s.pot / s.money))
+    return strength
+
+
+@kernel
+def standing(s: State, seat: int) -> tuple[float, float]:
+    if s.single_hand:
+        return hand_reward(s, seat), s.pot / 2 + min(s.bet, s.money)
+    everyone = 0.0
+    for player in range(s.num_players):
+        if has(s.at_table, player):
+            everyone += _strength(s, player)
+    return match_reward(s, _strength(s, seat) / everyone), 1 / s.num_players
+
+
+@inlined
+def brings_luck(before: State, after: State) -> bool:
+    return after.seat == NOBODY and after.in_hand != 0
+
+
+@inlined
+def redeal(s: State, stream: Stream) -> None:
+    """Exchange the dummies' unflipped cards with any that nobody has seen."""
+    unflipped = DUMMY_SIZE[THREE] + DUMMY_SIZE[FOUR] - s.flipped[THREE] - s.flipped[FOUR]
+    covered = s.deck[s.drawn - unflipped :]
+    used = 0
+    for half in range(2):
+        for place in range(s.flipped[half], DUMMY_SIZE[half]):
+            covered[used] = s.dummy[half, place]
+            used += 1
+    shuffle(stream, covered, used)
+    used = 0
+    for half in range(2):
+        for place in range(s.flipped[half], DUMMY_SIZE[half]):
+            s.dummy[half, place] = covered[used]
+            used += 1

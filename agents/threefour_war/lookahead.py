@@ -1,0 +1,43 @@
+"""How `search` looks ahead in ThreeFour War: to the end of the hand, then weighing the stacks."""
+
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.game import NOBODY
+from cardenvs.core.records import Array
+from cardenvs.core.sets import has
+from cardenvs.games.threefour_war.rules import play
+from cardenvs.games.threefour_war.showdown import payoff, total
+from cardenvs.games.threefour_war.state import HIGH, LOW, State
+
+from .appraisal import standing
+from .heuristic import choose
+from .odds import completed, flipped_cards
+
+BUDGET = 1000
+
+
+@inlined
+def solve(stack: Array, legal: int, bounds: Array) -> int:
+    """Cards stay hidden to the last, so no choice can be proved best."""
+    return -1
+
+
+@kernel
+def plausibility(s: State) -> float:
+    """A rival who has turned down a free fold probably has a down card that gives it a chance."""
+    weight = 1.0
+    for rival in range(1, s.num_players):
+        if has(s.in_hand, rival) and (s.stays[rival] or has(s.on_four, rival)) and s.stack[rival]:
+            half, chance = has(s.on_four, rival), 0.0
+            for way in (HIGH, LOW):
+                if not has(s.called[1 - way], rival):
+                    own = total(s, rival, way)
+                    chance = max(chance, completed(flipped_cards(s, half), way, own, 0)[0])
+            weight *= 0.05 + chance
+    return weight
+
+
+@kernel
+def play_out(s: State) -> float:
+    while s.seat != NOBODY:
+        play(s, choose(s, s.legal))
+    return standing(s, 0)[0] if has(s.playing, 0) else payoff(s, 0)
