@@ -27,7 +27,7 @@ def load(
     budget: int | None = None,
     **options: Any,
 ) -> Any:
-    """An agent from its name, a run folder, a policy file or `module:factory`.
+    """An agent from its name, a run folder, a policy file, `module:factory` or `sb3:path.zip`.
 
     `budget` is for `search`. The name `search:5000` gives it too.
     """
@@ -45,32 +45,41 @@ def load(
         if label == "champion":
             return _load_neural(label, Path(__file__).parent / game / "champion.json", spec, seed)
         return ScriptedAgent(label, spec, seed, f"{__name__}.{game}.{label}")
+    if label.startswith("sb3:"):
+        with needs_extra("train"):
+            from cardenvs.agents.sb3 import SB3Agent, unpickle_policy
+
+        return SB3Agent(label, spec, seed, unpickle_policy(Path(label.removeprefix("sb3:"))))
+    if label.endswith(".zip"):
+        raise InputError(f"loading an SB3 zip runs code from it; if you trust it, say sb3:{label}")
     if label and Path(label).exists():
         return _load_neural(label, Path(label), spec, seed)
     if re.fullmatch(r"\w[\w.]*:\w+", label):
         return check_agent(import_factory(label)(game, seed=seed, **options))
-    others = ("a run folder", "a policy file", "module:factory")
+    others = ("a run folder", "a policy file", "module:factory", "sb3:path.zip")
     raise unknown(f"{game} agent", label, names(game) + others)
 
 
 def _load_neural(name: str, path: Path, spec: Spec, seed: int | None) -> Agent:
     with needs_extra("train"):
-        from cardenvs.agents.neural import NeuralAgent
         from cardenvs.agents.policies import load_policy
 
-    network, description = load_policy(path, spec)
-    return NeuralAgent(name, spec, seed, network, description.temperature)
+    return load_policy(name, path, spec, seed)
 
 
 def seat_at(agent: AgentLike, game: str, seed: int | None, **options: Any) -> Agent:
-    """Anything that names or is an agent, checked against the game and ready for batches."""
+    """A name, an agent or an SB3 model, checked against the game and ready for batches."""
     if isinstance(agent, str | PathLike):
         agent = load(agent, game, seed, **options)
-    if not isinstance(agent, BaseAgent):
-        return Batched(check_agent(agent))
-    if agent.spec.name != game:
-        raise InputError(f"{agent.name} is an agent for {agent.spec.name}, not for {game}")
-    return agent
+    elif isinstance(agent, BaseAgent):
+        agent.sit_at(Spec(game, options))
+        agent = agent.seeded(seed)
+    elif hasattr(agent, "policy") and not hasattr(agent, "act"):
+        with needs_extra("train"):
+            from cardenvs.agents.sb3 import SB3Agent
+
+        agent = SB3Agent(name_of(agent), Spec(game, options), seed, agent.policy)
+    return agent if isinstance(agent, BaseAgent) else Batched(check_agent(agent))
 
 
 def name_of(agent: AgentLike) -> str:

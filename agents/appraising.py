@@ -79,7 +79,9 @@ def _imaginer(game: Game) -> Callable[..., int]:
             s = worlds[i]
             if not recall(observations[i // WORLDS], s) or s.seat != 0:
                 return i // WORLDS
-            seed_stream(s.whims, np.uint64(0), i % WORLDS)  # The same question gets the same answer.
+            seed_stream(
+                s.whims, np.uint64(0), i % WORLDS
+            )  # The same question gets the same answer.
             game.imagine(s, s.whims)
         return -1
 

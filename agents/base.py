@@ -1,6 +1,7 @@
 """What every agent of ours shares: checked input, one observation or many, and a random stream."""
 
-from typing import Any, Protocol
+import copy
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,11 +28,22 @@ class BaseAgent:
     def __repr__(self) -> str:
         return f"<agent {self.name} for {self.spec.name}>"
 
+    def sit_at(self, spec: Spec) -> None:
+        """Refuse a table of another game."""
+        if spec.name != self.spec.name:
+            raise InputError(f"{self.name} is an agent for {self.spec.name}, not for {spec.name}")
+
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> Any:
         """1-D arrays give one action, and 2-D arrays an action for each row."""
         observations, masks, single = self._rows(observation, action_mask)
         actions = self._act(observations, masks)
         return actions.item() if single else actions
+
+    def seeded(self, seed: int | None) -> Self:
+        """This agent with a random stream of its own."""
+        twin = copy.copy(self)
+        twin._stream = new_stream(seed, "agent")
+        return twin
 
     def _act(self, observations: Array, masks: Array) -> Array:
         raise NotImplementedError

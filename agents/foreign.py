@@ -31,7 +31,9 @@ def import_factory(name: str) -> Any:
 
 def check_agent(agent: Any) -> Agent:
     if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
-        raise InputError(f"an agent must be an object with act(observation, action_mask): {agent!r}")
+        raise InputError(
+            f"an agent must be an object with act(observation, action_mask): {agent!r}"
+        )
     return agent  # type: ignore[no-any-return]
 
 
@@ -47,7 +49,9 @@ class Batched:
             self._takes_batches = self._try_batch(observation[[0, 0]], action_mask[[0, 0]])
         if self._takes_batches:
             return np.asarray(self.agent.act(observation, action_mask))
-        return np.array([self.agent.act(*row) for row in zip(observation, action_mask, strict=True)])
+        return np.array(
+            [self.agent.act(*row) for row in zip(observation, action_mask, strict=True)]
+        )
 
     def _try_batch(self, observations: Array, masks: Array) -> bool:
         try:

@@ -1,8 +1,13 @@
 """An agent that samples from a network's policy."""
 
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
+from torch import Tensor
 
 from cardenvs.agents.appraising import observed_standings
 from cardenvs.agents.base import PolicyAgent, as_rows, refuse
@@ -13,13 +18,56 @@ from cardenvs.core.stream import Stream, fraction
 from cardenvs.specs import Spec
 
 
-class NeuralAgent(PolicyAgent):
+class SamplingAgent(PolicyAgent):
+    """Draws its actions from a network's logits."""
+
+    def _logits(self, observations: Array) -> Tensor:
+        raise NotImplementedError
+
+    @torch.inference_mode()
+    def _probabilities(self, observations: Array, masks: Array) -> Array:
+        playable = masks.any(axis=1)
+        refuse(-1 if playable.all() else int(playable.argmin()), masks)
+        return log_probabilities(self._logits(observations), masks != 0).exp().cpu().numpy()
+
+    def _act(self, observations: Array, masks: Array) -> Array:
+        return sample(self._probabilities(observations, masks), self._stream)
+
+
+class UntrainedRulesWarning(UserWarning):
+    """A policy is playing by rules that it never met in training."""
+
+
+class NeuralAgent(SamplingAgent):
+    """`trained_on` holds the options of each kind of table in the network's training."""
+
     def __init__(
-        self, name: str, spec: Spec, seed: int | None, network: Network, temperature: float = 1.0
+        self,
+        name: str,
+        spec: Spec,
+        seed: int | None,
+        network: Network,
+        temperature: float,
+        trained_on: Sequence[Mapping[str, Any]],
     ) -> None:
         super().__init__(name, spec, seed)
         self.network = network
         self.temperature = temperature
+        self.trained_on = trained_on
+
+    def sit_at(self, spec: Spec) -> None:
+        super().sit_at(spec)
+        untrained = []
+        for option, value in spec.options.items():
+            met = sorted({table[option] for table in self.trained_on if option in table})
+            between = type(value) is int and met and met[0] <= value <= met[-1]
+            if met and value not in met and not between:
+                untrained.append(f"{option}={value} (only for {', '.join(map(str, met))})")
+        if untrained:
+            message = (
+                f"{self.name} was not trained for {' or '.join(untrained)}, and may play badly"
+            )
+            warnings.warn(message, UntrainedRulesWarning, stacklevel=3)
 
     @torch.inference_mode()
     def value(self, observation: ArrayLike) -> float | Array:
@@ -29,15 +77,9 @@ class NeuralAgent(PolicyAgent):
         values: Array = forecasts + swings * self.network(observations)[1].cpu().numpy()
         return values.item() if np.ndim(observation) == 1 else values
 
-    @torch.inference_mode()
-    def _probabilities(self, observations: Array, masks: Array) -> Array:
-        playable = masks.any(axis=1)
-        refuse(-1 if playable.all() else int(playable.argmin()), masks)
-        logits = self.network(observations)[0] / self.temperature
-        return log_probabilities(logits, masks != 0).exp().cpu().numpy()
-
-    def _act(self, observations: Array, masks: Array) -> Array:
-        return sample(self._probabilities(observations, masks), self._stream)
+    def _logits(self, observations: Array) -> Tensor:
+        logits: Tensor = self.network(observations)[0]
+        return logits / self.temperature
 
 
 def sample(probabilities: Array, stream: Stream) -> Array:

@@ -9,6 +9,7 @@ from pydantic import Field
 from torch import Tensor
 
 from cardenvs.agents.network import Network
+from cardenvs.agents.neural import NeuralAgent
 from cardenvs.core.errors import InputError
 from cardenvs.core.files import read_text, write_whole
 from cardenvs.core.settings import Settings
@@ -31,9 +32,8 @@ class Description(Settings):
     steps: int
 
 
-def save_policy(
-    path: Path, network: Network, temperature: float, trained_on: list[Spec], steps: int
-) -> None:
+def save_policy(path: Path, agent: NeuralAgent, steps: int) -> None:
+    network = agent.network
     description = Description(
         format=FORMAT,
         game=network.spec.name,
@@ -41,15 +41,15 @@ def save_policy(
         features_version=network.encoder.version,
         layers=network.layers,
         move_width=network.move_width,
-        temperature=temperature,
-        trained_on=[spec.options for spec in trained_on],
+        temperature=agent.temperature,
+        trained_on=[dict(options) for options in agent.trained_on],
         steps=steps,
     )
     write_whole(path.with_suffix(".safetensors"), safetensors.torch.save(network.state_dict()))
     write_whole(path.with_suffix(".json"), f"{description.model_dump_json(indent=1)}\n".encode())
 
 
-def load_policy(path: Path, spec: Spec) -> tuple[Network, Description]:
+def load_policy(name: str, path: Path, spec: Spec, seed: int | None) -> NeuralAgent:
     """From a run folder, or either of a policy's two files."""
     path = path / "policy.json" if path.is_dir() else path
     description = _read_description(path.with_suffix(".json"))
@@ -63,7 +63,9 @@ def load_policy(path: Path, spec: Spec) -> tuple[Network, Description]:
         if saved != present:
             raise InputError(f"{path} needs {kind} version {saved}, but {spec.name} has {present}")
     load_weights(network, read_tensors(path.with_suffix(".safetensors")), path)
-    return network, description
+    agent = NeuralAgent(name, spec, seed, network, description.temperature, description.trained_on)
+    agent.sit_at(spec)
+    return agent
 
 
 def _read_description(path: Path) -> Description:

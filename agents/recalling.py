@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
+
 from cardenvs.core.compiling import inlined
 from cardenvs.core.game import Game, Table
 from cardenvs.core.records import Array
@@ -11,14 +13,15 @@ from cardenvs.core.records import Array
 @cache
 def checked_recall(game: Game) -> Callable[[Array, Table], bool]:
     """A kernel like `game.recall` that also refuses NaN, and numbers outside the Box."""
-    high = game.OBSERVATION.high
+    # Floats from 0 up sort as their bits do. Negative ones have the top bit, and NaN is highest.
+    high = game.OBSERVATION.high.view(np.int32)
 
     @inlined
     def recall(row: Array, s: Table) -> bool:
-        inside = True
+        bits, outside = row.view(np.int32), np.int32(0)
         for i in range(len(high)):
-            inside &= (row[i] >= 0) & (row[i] <= high[i])
-        return inside and game.recall(row, s)
+            outside = np.int32(outside | bits[i] | high[i] - bits[i])
+        return bool(outside >= 0) and game.recall(row, s)
 
     return recall
 

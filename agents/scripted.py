@@ -10,24 +10,25 @@ from functools import cache
 
 import numpy as np
 
+import cardenvs.engine
 from cardenvs.agents import recalling
 from cardenvs.agents.base import PolicyAgent, refuse
-
 from cardenvs.core.compiling import loop
 from cardenvs.core.game import Game
 from cardenvs.core.records import Array
-from cardenvs.core.sets import read_flags
+from cardenvs.core.sets import has, read_flags
+from cardenvs.engine import engine
 from cardenvs.specs import Spec
 
 
 class ScriptedAgent(PolicyAgent):
     def __init__(self, name: str, spec: Spec, seed: int | None, rule_module: str) -> None:
         super().__init__(name, spec, seed)
-        self._rule_module = rule_module
+        self.rule_module = rule_module
 
     def _act(self, observations: Array, masks: Array) -> Array:
         actions = np.empty(len(masks), np.int64)
-        follow = _follower(self.spec.game, self._rule_module)
+        follow = _follower(self.spec.game, self.rule_module)
         refuse(follow(observations, masks, self.spec.tables(1), actions), masks)
         return actions
 
@@ -52,3 +53,22 @@ def _follower(game: Game, rule_module: str) -> Callable[..., int]:
         return -1
 
     return follow
+
+
+@cache
+def table_player(game: Game, rule_module: str) -> Callable[..., None]:
+    """A loop that plays by a rule for every seat but one, until that seat's turn or its end.
+
+    It reads the records directly, which is three times as fast as through observations. A test
+    holds each rule to making the same moves either way.
+    """
+    rule, advance = importlib.import_module(rule_module), engine(game).advance
+
+    @loop(game, rule, cardenvs.engine)
+    def play_others(tables: Array, rows: Array, seats: Array) -> None:
+        for row in rows:
+            s = tables[row]
+            while s.seat != seats[row] and has(s.playing, seats[row]):
+                advance(s, rule.choose(s, s.legal))
+
+    return play_others

@@ -48,7 +48,9 @@ class SearchAgent(BaseAgent):
         actions = np.empty(len(masks), np.int64)
         search = _searcher(self.spec.game, self.spec.name)
         space = self.spec.tables(STACK), np.empty((STACK, 2)), np.empty((2, masks.shape[1]))
-        refused, simulations = search(observations, masks, self.budget, self._stream, *space, actions)
+        refused, simulations = search(
+            observations, masks, self.budget, self._stream, *space, actions
+        )
         refuse(refused, masks)
         self.simulations += simulations
         return actions
@@ -64,7 +66,9 @@ def _bound(tally: Array, action: int, weight: float, worlds: int, errors: float)
 
 
 @kernel
-def _leader(tally: Array, rivals: int, weight: float, worlds: int, errors: float) -> tuple[int, float]:
+def _leader(
+    tally: Array, rivals: int, weight: float, worlds: int, errors: float
+) -> tuple[int, float]:
     """The rival with the highest bound above 0, and that bound. Otherwise -1 and 0."""
     leader, best = -1, 0.0
     for action in range(tally.shape[1]):

@@ -22,6 +22,10 @@ LIMIT = 30 * 60
 CHECK_GROWTH = 1.1  # Strength is checked each time the CPU time has grown by this factor.
 
 
+def result_path(trainer: str, game: str) -> Path:
+    return RESULTS / f"strength-{trainer}-{game}.json"
+
+
 def time_to_strength(learner: Learner | Tutorial, game: str) -> dict[str, Any]:
     even_share = 1 / cardenvs.spec(game).num_players
     seconds, best, passes = 0.0, 0.0, 0
@@ -50,8 +54,7 @@ def main() -> None:
             config = read_config(game).changed({"device": "cpu"})
             Learner(config).improve()  # Compiles, or loads from the cache.
             result = time_to_strength(Learner(config), game)
-    path = RESULTS / f"strength-{arguments.trainer}-{game}.json"
-    path.write_text(json.dumps(result, indent=1) + "\n")
+    result_path(arguments.trainer, game).write_text(json.dumps(result, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,9 @@ class EverySeat(gymnasium.Env[Array, int]):
     def _selected(self, part: str) -> Any:
         return self.table.observe(self.table.agent_selection)[part]
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: Any = None
+    ) -> tuple[Array, dict[str, Any]]:
         self.table.reset(seed=seed)
         return self._selected("observation"), {}
 

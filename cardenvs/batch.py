@@ -1,8 +1,5 @@
 """Many games that step together."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +8,7 @@ from numpy.typing import ArrayLike
 from cardenvs.core.errors import InputError, one_of, whole_number
 from cardenvs.core.records import Array, copy_records
 from cardenvs.core.stream import check_seed
+from cardenvs.core.threads import share_out
 from cardenvs.engine import engine
 from cardenvs.specs import Spec
 
@@ -95,14 +93,14 @@ class Batch:
 
     def step(self, actions: ArrayLike, active: ArrayLike | None = None) -> Step:
         """Play one action in each game, or in those that `active` marks."""
-        chosen = _integers("actions", actions, self.num_games)
+        chosen = integers("actions", actions, self.num_games)
         if active is None:
-            self._check(self._all, chosen)
+            self.check_legal(self._all, chosen)
             return self._step(chosen, self._all_active)
         moving = np.array(active)
         if moving.dtype != np.bool_ or moving.shape != (self.num_games,):
             raise InputError(_wanted("active", "booleans", self.num_games, moving))
-        self._check(np.flatnonzero(moving), chosen[moving])
+        self.check_legal(np.flatnonzero(moving), chosen[moving])
         return self._step(chosen, moving)
 
     def observe(self, seats: ArrayLike) -> Array:
@@ -117,7 +115,7 @@ class Batch:
         return truths
 
     def play_at_random(self) -> tuple[Array, int]:
-        """Finish each game's episode with random moves. Gives the rewards and how many moves."""
+        """Finish each game's episode with random moves. Gives its rewards, and the moves made."""
         rewards = np.zeros((self.num_games, self.num_players), np.float32)
         return rewards, self._engine.play_at_random(self.tables, rewards)
 
@@ -126,18 +124,18 @@ class Batch:
     def view(self, rows: ArrayLike, seats: ArrayLike) -> tuple[Array, Array]:
         """The observations and action masks of `seats`."""
         rows = self._rows(rows)
-        seats = _integers("seats", seats, len(rows), below=self.num_players)
-        view = self._blank_view(len(rows))
+        seats = integers("seats", seats, len(rows), below=self.num_players)
+        view = self.blank_view(len(rows))
         self._engine.observe(self.tables, rows, seats, *view)
         return view
 
     def move(self, rows: ArrayLike, actions: ArrayLike) -> Outcome:
-        """Play one action in each of these games."""
+        """Play one action in each of these games. One that ends is not dealt again."""
         rows = self._rows(rows)
         if (rows[1:] <= rows[:-1]).any():
             raise InputError("rows must be in rising order, with none repeated")
-        actions = _integers("actions", actions, len(rows))
-        self._check(rows, actions)
+        actions = integers("actions", actions, len(rows))
+        self.check_legal(rows, actions)
         outcome = self._blank_outcome(len(rows))
         self._engine.move(self.tables, rows, actions, *outcome)
         return Outcome(*outcome)
@@ -154,14 +152,15 @@ class Batch:
         if spec.game is not self.spec.game or spec.num_players > self.num_players:
             raise InputError(f"{spec} does not fit in a batch of {self.spec}")
         rows = self._rows(rows)
-        deals = _integers("deals", deals, len(rows))
+        deals = integers("deals", deals, len(rows))
         self._engine.restart(self.tables, rows, spec.tables(1), check_seed(seed), deals)
         return self.tables["seat"][rows].astype(np.int64)
 
     def _rows(self, rows: ArrayLike) -> Array:
-        return _integers("rows", rows, np.size(rows), below=self.num_games)
+        return integers("rows", rows, np.size(rows), below=self.num_games)
 
-    def _check(self, rows: Array, actions: Array) -> None:
+    def check_legal(self, rows: Array, actions: Array) -> None:
+        """Raise for the first illegal action, or count them all, as `illegal_action` says."""
         illegal = np.empty(len(rows), np.bool_)
         first = self._engine.first_illegal(self.tables, rows, actions, illegal)
         if first < 0:
@@ -174,7 +173,7 @@ class Batch:
             rows[illegal], minlength=self.num_games
         )
 
-    def _blank_view(self, games: int) -> tuple[Array, Array]:
+    def blank_view(self, games: int) -> tuple[Array, Array]:
         return (
             np.empty((games, self.layout.size), np.float32),
             np.empty((games, len(self.spec.actions)), np.int8),
@@ -190,7 +189,7 @@ class Batch:
 
     def _step(self, actions: Array, active: Array) -> Step:
         games = self.num_games
-        step = Step(*self._blank_view(games), *self._blank_outcome(games))
+        step = Step(*self.blank_view(games), *self._blank_outcome(games))
         if self.threads == 1:
             self._engine.step(self._dealt, actions, active, *step, 0, games)
         else:
@@ -198,27 +197,16 @@ class Batch:
         return step
 
 
-def share_out(work: Callable[..., None], arguments: tuple[Any, ...], games: int, threads: int) -> None:
-    ends = [games * part // threads for part in range(threads + 1)]
-    jobs = [_pool(threads).submit(work, *arguments, ends[i], ends[i + 1]) for i in range(1, threads)]
-    work(*arguments, 0, ends[1])
-    for job in jobs:
-        job.result()
-
-
-@cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads - 1)
-
-
-def _integers(name: str, given: ArrayLike, length: int, below: int | None = None) -> Array:
+def integers(name: str, given: ArrayLike, length: int, below: int | None = None) -> Array:
     array = np.asarray(given)
     if array.dtype.kind not in "iu" or array.shape != (length,):
         raise InputError(_wanted(name, "integers", length, array))
     array = np.ascontiguousarray(array, np.int64)
     # As unsigned numbers, negative ones are huge: one pass checks both ends.
     if below is not None and length and array.view(np.uint64).max() >= below:
-        raise InputError(f"{name} must be from 0 to {below - 1}, not {array.min()} to {array.max()}")
+        raise InputError(
+            f"{name} must be from 0 to {below - 1}, not {array.min()} to {array.max()}"
+        )
     return array
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.game import NOBODY, Game, Table
 from cardenvs.core.records import Array
-from cardenvs.core.sets import has, write_flags
+from cardenvs.core.sets import has, write_mask
 from cardenvs.core.stream import below, choose, seed_stream, shuffle
 
 ILLEGAL = -2
@@ -19,14 +19,18 @@ ILLEGAL = -2
 class Engine:
     """One game's loops. `tables` holds a record for each game, and `rows` picks some of them."""
 
-    # For many games, which are dealt again as they end.
+    advance: Callable[[Table, int], None]
+    """A kernel, for loops elsewhere."""
+    # For many games.
     restart: Callable[..., None]
     first_illegal: Callable[..., int]
     step: Callable[..., None]
+    play: Callable[..., None]
     move: Callable[..., None]
     observe: Callable[..., None]
     reveal: Callable[..., None]
     play_at_random: Callable[..., int]
+    results: Callable[..., int]
     # For a single game, whose caller steps in between hands.
     open_one: Callable[..., None]
     deal_one: Callable[..., int]
@@ -72,7 +76,7 @@ def engine(game: Game) -> Engine:
     @inlined
     def look(s: Table, seat: int, observation: Array, mask: Array) -> None:
         game.observe(s, seat, observation)
-        write_flags(s.legal * (seat == s.seat), mask[:num_actions])
+        write_mask(s.legal * (seat == s.seat), mask[:num_actions])
 
     @inlined
     def pay(s: Table, before: int, rewards: Array) -> None:
@@ -82,17 +86,23 @@ def engine(game: Game) -> Engine:
                 rewards[seat] = game.payoff(s, seat)
 
     @inlined
-    def advance(s: Table, action: int, rewards: Array, terminated: Array) -> bool:
-        """Play, pay those whose episode ends, and deal if need be. True if the game ended."""
-        before = s.playing
+    def advance(s: Table, action: int) -> None:
+        """Play, at random if the action is illegal, and deal the next hand if there is one."""
         game.play(s, action if _is_legal(s, action) else choose(s.whims, s.legal))
-        if s.seat != NOBODY:
-            return False
-        pay(s, before, rewards)
-        write_flags(before & ~s.playing, terminated)
-        done = not s.playing
-        deal_on(s)
-        return done
+        if s.seat == NOBODY and s.playing:
+            deal_on(s)
+
+    @inlined
+    def advance_and_pay(s: Table, action: int, rewards: Array, terminated: Array) -> bool:
+        """True if the game is over."""
+        before = s.playing
+        if before:
+            advance(s, action)
+        if s.playing != before:
+            pay(s, before, rewards)
+            for seat in range(s.num_players):
+                terminated[seat] = has(before & ~s.playing, seat)
+        return not s.playing
 
     @loop(game)
     def restart(tables: Array, rows: Array, blank: Array, seed: np.uint64, deals: Array) -> None:
@@ -127,9 +137,17 @@ def engine(game: Game) -> Engine:
         for i in range(start, stop):
             s = tables[i]
             if active[i]:
-                done[i] = advance(s, actions[i], rewards[i], terminated[i])
+                done[i] = advance_and_pay(s, actions[i], rewards[i], terminated[i])
+            if not s.playing:
+                deal_on(s)
             seats[i] = s.seat
             look(s, s.seat, observations[i], masks[i])
+
+    @loop(game)
+    def play(tables: Array, rows: Array, actions: Array) -> None:
+        """In games that are not over."""
+        for i, row in enumerate(rows):
+            advance(tables[row], actions[i])
 
     @loop(game)
     def move(
@@ -142,11 +160,13 @@ def engine(game: Game) -> Engine:
         done: Array,
     ) -> None:
         for i, row in enumerate(rows):
-            done[i] = advance(tables[row], actions[i], rewards[i], terminated[i])
+            done[i] = advance_and_pay(tables[row], actions[i], rewards[i], terminated[i])
             seats[i] = tables[row].seat
 
     @loop(game)
-    def observe(tables: Array, rows: Array, seats: Array, observations: Array, masks: Array) -> None:
+    def observe(
+        tables: Array, rows: Array, seats: Array, observations: Array, masks: Array
+    ) -> None:
         for i, row in enumerate(rows):
             look(tables[row], seats[i], observations[i], masks[i])
 
@@ -160,16 +180,32 @@ def engine(game: Game) -> Engine:
         decisions = 0
         for i in range(len(tables)):
             s = tables[i]
-            done = False
-            while not done:
-                before = s.playing
-                while s.seat != NOBODY:
-                    game.play(s, choose(s.whims, s.legal))
-                    decisions += 1
-                pay(s, before, rewards[i])
-                done = not s.playing
-                deal_on(s)
+            while s.playing:
+                advance(s, choose(s.whims, s.legal))
+                decisions += 1
+            pay(s, (1 << s.num_players) - 1, rewards[i])
+            deal_on(s)
         return decisions
+
+    @loop(game)
+    def results(
+        tables: Array, rows: Array, seats: Array, rewards: Array, wins: Array, ended: Array
+    ) -> int:
+        """For one seat in each game, if its episode has ended: its reward and share of the win."""
+        endings = 0
+        for i, row in enumerate(rows):
+            s = tables[row]
+            ended[i] = not has(s.playing, seats[row])
+            rewards[i] = wins[i] = 0
+            if ended[i]:
+                endings += 1
+                rewards[i] = own = game.payoff(s, seats[row])
+                better = level = 0
+                for seat in range(s.num_players):
+                    better += has(s.playing, seat) or game.payoff(s, seat) > own
+                    level += game.payoff(s, seat) == own
+                wins[i] = (not better) / level
+        return endings
 
     @loop(game)
     def open_one(tables: Array, reseed: bool, seed: np.uint64) -> None:
@@ -212,13 +248,16 @@ def engine(game: Game) -> Engine:
         return playing
 
     return Engine(
+        advance,
         restart,
         first_illegal,
         step,
+        play,
         move,
         observe,
         reveal,
         play_at_random,
+        results,
         open_one,
         deal_one,
         move_one,

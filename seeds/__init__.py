@@ -1,7 +1,7 @@
 """The fixed evaluation seeds.
 
-A seed gives an endless list of deals. Training's seeds are all below `TRAINING_SEEDS`, and the named
-ones are above it, so no run can train on their deals.
+A seed gives an endless list of deals. Training's seeds are all below `TRAINING_SEEDS`, and the
+named ones are above it, so no run can train on their deals.
 """
 
 import tomllib

@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +16,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+if not find_spec("torch"):  # The base install.
+    collect_ignore = ["test_self_play.py", "test_training.py", "test_sb3.py"]
 
 
 @pytest.fixture(params=list(cardenvs.GAMES))

@@ -127,6 +127,8 @@ def positions(game, steps=60, games=32, **options):
 
 
 def python(*arguments, check=True, **kwargs):
-    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True, **kwargs)
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, **kwargs
+    )
     assert done.returncode == 0 or not check, done.stderr
     return done

@@ -79,7 +79,8 @@ def test_a_seed_fixes_the_game_in_any_process_and_touches_no_global_generator(ga
     env = cardenvs.make(game)
     env.reset(seed=3)
     env.reset()
-    script = f"import cardenvs; e = cardenvs.make({game!r}); e.reset(seed=3); e.reset(); print(e.state().tolist())"
+    script = f"import cardenvs; env = cardenvs.make({game!r}); env.reset(seed=3); env.reset()"
+    script += "; print(env.state().tolist())"
     assert python("-c", script).stdout.strip() == str(env.state().tolist())
     assert (random.getstate(), np.random.get_state()[1].tobytes()) == before
 
@@ -146,7 +147,13 @@ def test_a_bad_position_is_refused_and_the_game_goes_on(game, position, message)
 
 def test_using_it_before_reset_or_after_the_end_is_refused(game):
     env = cardenvs.make(game, render_mode="ansi")
-    for use in (env.last, env.state, env.render, lambda: env.step(0), lambda: env.observe("player_0")):
+    for use in (
+        env.last,
+        env.state,
+        env.render,
+        lambda: env.step(0),
+        lambda: env.observe("player_0"),
+    ):
         with pytest.raises(cardenvs.InputError, match=r"call reset\(\)"):
             use()
     env.reset(seed=0)

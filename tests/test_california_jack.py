@@ -41,7 +41,11 @@ def test_the_winner_sees_the_losers_draw_only_from_a_face_up_stock(stock, seen):
 
 @pytest.mark.parametrize(
     ("options", "room"),
-    [({}, [0, 1, 1, 0]), ({"follow": "all_fours"}, [0, 1, 1, 1]), ({"stock": "top_only"}, [1, 2, 2, 1])],
+    [
+        ({}, [0, 1, 1, 0]),
+        ({"follow": "all_fours"}, [0, 1, 1, 1]),
+        ({"stock": "top_only"}, [1, 2, 2, 1]),
+    ],
 )
 def test_failing_to_follow_is_remembered(options, room):
     env = dealt(CJ, "9c 3d 9d 4h Ks 7h", cards("9c 3d"), **options, **SMALL)

@@ -14,7 +14,9 @@ print(tables[0].score[0], len(open_one.stats.cache_hits))
 
 
 def test_the_cache_is_used_by_a_second_process_and_dropped_when_a_rule_changes(tmp_path):
-    shutil.copytree(ROOT / "cardenvs", tmp_path / "cardenvs", ignore=shutil.ignore_patterns("__py*"))
+    shutil.copytree(
+        ROOT / "cardenvs", tmp_path / "cardenvs", ignore=shutil.ignore_patterns("__py*")
+    )
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
 
     def run():
@@ -29,10 +31,15 @@ def test_the_cache_is_used_by_a_second_process_and_dropped_when_a_rule_changes(t
 
 def test_the_rules_never_index_out_of_bounds(tmp_path):
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    tests = ["tests/test_worked_games.py", "tests/test_california_jack.py", "tests/test_threefour_war.py"]
+    tests = [
+        "tests/test_worked_games.py",
+        "tests/test_california_jack.py",
+        "tests/test_threefour_war.py",
+    ]
     python("-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, cwd=ROOT, env=checked)
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    script = "import sys, cardenvs.train.cli; print({'torch', 'numba', 'matplotlib', 'PIL'} & set(sys.modules))"
+    heavy = {"torch", "numba", "matplotlib", "PIL"}
+    script = f"import sys, cardenvs.train.cli; print({heavy} & set(sys.modules))"
     assert python("-c", script).stdout.strip() == "set()"

@@ -34,7 +34,13 @@ def view(env, agent):
     seen = env.observe(agent)
     scene = env.spec.game.scene(table(env), env.possible_agents.index(agent))
     text = env.render() if agent == env.agent_selection else None
-    return seen["observation"].tobytes(), seen["action_mask"].tobytes(), env.infos[agent], scene, text
+    return (
+        seen["observation"].tobytes(),
+        seen["action_mask"].tobytes(),
+        env.infos[agent],
+        scene,
+        text,
+    )
 
 
 @every_table
@@ -81,7 +87,11 @@ def test_each_visible_card_of_threefour_war_changes_the_observation():
         return env.observe("player_0")["observation"].tobytes()
 
     order = top.split()
-    visible = [place for place in range(16) if observe([*order[:place], "As", *order[place + 1 :]]) != observe(order)]
+    visible = [
+        place
+        for place in range(16)
+        if observe([*order[:place], "As", *order[place + 1 :]]) != observe(order)
+    ]
     assert visible == [0, 2, 6, 12, 13, 14, 15]
 
 
@@ -94,7 +104,7 @@ def test_in_the_mini_game_one_observation_means_one_set_of_facts():
             facts = (
                 (s.hand[0], s.hand[0] & s.shown, s.hand[1] & s.shown, s.played, s.led, s.trump),
                 (s.deck[s.drawn] if s.drawn < s.deck_size else None, s.seat, s.dealer),
-                (s.pips.tolist(), s.room.tolist(), s.taken[0] & sum(1 << np.array(cards("2c Jc Ac"))) << 13 * int(s.trump)),
+                (s.pips.tolist(), s.room.tolist(), s.points.tolist()),
             )
             seen = env.observe("player_0")["observation"].tobytes()
             assert facts_by_observation.setdefault(seen, facts) == facts

@@ -41,4 +41,6 @@ def test_sizes_past_the_limits_are_refused():
 def test_the_layout_covers_the_observation_and_is_the_same_at_every_table(game):
     layout = cardenvs.spec(game).layout
     covered = [i for part in layout.values() for i in range(part.start, part.stop)]
-    assert covered == list(range(cardenvs.make(game).observation_space("player_0")["observation"].shape[0]))
+    assert covered == list(
+        range(cardenvs.make(game).observation_space("player_0")["observation"].shape[0])
+    )

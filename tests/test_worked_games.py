@@ -33,7 +33,9 @@ def test_replays_exactly(case):
         legal.append(np.flatnonzero(env.last()[0]["action_mask"]).tolist())
         env.step(action)
         rewards += np.array(list(env.rewards.values()))
-        hands += [summary(case["game"], s) for s in np.frombuffer(env._last_hand, env._tables.dtype)]
+        hands += [
+            summary(case["game"], s) for s in np.frombuffer(env._last_hand, env._tables.dtype)
+        ]
     expected = case["expect"]
     assert (seats, legal, hands) == (expected["seats"], expected["legal"], expected["hands"])
     assert rewards == pytest.approx(expected["rewards"])

@@ -31,7 +31,9 @@ def save_checkpoint(folder: Path, learner: Learner, curve: list[Point]) -> None:
         "network": learner.network.state_dict(),
         "average": learner.average.state_dict(),
         # By field name, so that a checkpoint outlives changes to the record's layout.
-        "tables": {name: torch.from_numpy(tables[name].copy()) for name in tables.dtype.fields or ()},
+        "tables": {
+            name: torch.from_numpy(tables[name].copy()) for name in tables.dtype.fields or ()
+        },
         **{f"optimizer/{number}": state for number, state in moments.items()},
     }
     tensors = {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}

@@ -1,9 +1,9 @@
 """The `cardenvs` command. Each command imports what it needs, so that `--help` is quick."""
 
-
 import sys
 import tomllib
 import warnings
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -81,15 +81,16 @@ def evaluate(
 
     from cardenvs.train import evaluate as run_evaluation
 
-    report = run_evaluation(
-        game,
-        agent,
-        against or None,
-        games=games,
-        seeds=int(seeds) if seeds.removeprefix("-").isdecimal() else seeds,
-        progress=True,
-        **parse_options(game, options),
-    )
+    with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil the results.
+        report = run_evaluation(
+            game,
+            agent,
+            against or None,
+            games=games,
+            seeds=int(seeds) if seeds.removeprefix("-").isdecimal() else seeds,
+            progress=True,
+            **parse_options(game, options),
+        )
     if as_json:
         typer.echo(report.to_json())
     else:

@@ -27,9 +27,11 @@ class Config(Settings):
     )
     seed: int = Field(0, ge=0, le=TRAINING_SEEDS - 1, description="For deals, weights and moves")
     steps: int = Field(
-        10_000_000, ge=1, le=10**13, description="Decisions to train on, rounded up to a rollout"
+        5_000_000, ge=1, le=10**13, description="Decisions to train on, rounded up to a rollout"
     )
-    minutes: float | None = Field(None, gt=0, description="If given, the length in place of `steps`")
+    minutes: float | None = Field(
+        None, gt=0, description="If given, the length in place of `steps`"
+    )
     start_from: str | None = Field(
         None, description="`champion`, a run folder or a policy file. It sets the network's size"
     )
@@ -37,25 +39,28 @@ class Config(Settings):
     layers: list[Width] = Field([128, 128], min_length=1, max_length=16, description="Their widths")
     move_width: Width = Field(32, description="The width of the layer that reads each move, if any")
     temperature: float = Field(
-        1.0, ge=0.01, le=10, description="Below 1, the saved policy favours its best moves more"
+        0.25, ge=0.01, le=10, description="Below 1, the saved policy favours its best moves more"
     )
 
     games: int = Field(1024, ge=1, le=65_536, description="Games played at once")
     rollout: int = Field(32, ge=2, le=4096, description="Moves in each game between updates")
     batch_size: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Decisions in a gradient step")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
-    learning_rate: float = Field(4e-3, ge=0, le=1, description="At the start")
-    weight_decay: float = Field(0.0, ge=0, le=10, description="Per unit of learning rate")
-    entropy: float = Field(0.05, ge=0, le=10, description="The entropy bonus, at the start")
+    learning_rate: float = Field(0.008, ge=0, le=1, description="At the start")
+    weight_decay: float = Field(0.05, ge=0, le=10, description="Per unit of learning rate")
+    entropy: float = Field(0.1, ge=0, le=10, description="The entropy bonus, at the start")
     decay_steps: int = Field(
-        2_000_000, ge=1, le=10**13, description="Both shrink as `1 / sqrt(1 + step / decay_steps)`"
+        2_000_000,
+        ge=1,
+        le=10**13,
+        description="The learning rate and bonus shrink as `1 / sqrt(1 + step / decay_steps)`",
     )
     averaging: float = Field(
-        0.1, ge=0, le=1, description="The saved policy averages about this last part of the run"
+        0.15, ge=0, le=1, description="The saved policy averages about this last part of the run"
     )
     gae_lambda: float = Field(0.8, ge=0, le=1, description="Per decision of the same seat")
     clip_range: float = Field(0.2, ge=0.001, le=10, description="PPO's")
-    value_weight: float = Field(0.5, ge=0, le=1000, description="Of the value loss")
+    value_weight: float = Field(0.3, ge=0, le=1000, description="Of the value loss")
 
     check_every: int = Field(
         1_000_000, ge=1, le=10**13, description="Steps between strength checks and checkpoints"

@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from cardenvs.agents import Agent
-from cardenvs.batch import Batch
 from cardenvs.core.records import Array
+from cardenvs.envs.one_seat import OneSeat
 from cardenvs.specs import Spec
 
-TABLES = 2048
-_AGENT, _OPPONENT, _IDLE = range(3)
+TABLES = 1024
 
 
 def play_duplicate(
@@ -22,42 +21,23 @@ def play_duplicate(
     on_finished: Callable[[int], object] = lambda games: None,
 ) -> tuple[Array, Array]:
     """The agent's rewards and its shares of the win, each as [deal, seat]."""
-    seats = spec.num_players
-    games = deals * seats
+    games = deals * spec.num_players
     rewards, wins = np.zeros((2, games))
-    batch = Batch(spec, min(games, TABLES))
-    batch.reset(seed)
-    game = np.zeros(batch.num_games, np.int64)  # Which one each table is playing.
-    own_seat, turn, side = game.copy(), game.copy(), game.copy()
-    begun = 0
-
-    def begin_next(tables: Array) -> None:
-        nonlocal begun
-        side[tables] = _IDLE
-        tables = tables[: games - begun]
-        game[tables] = begun + np.arange(len(tables))
-        begun += len(tables)
-        deal, own_seat[tables] = np.divmod(game[tables], seats)
-        turn[tables] = batch.restart(tables, seed, deal)
-        side[tables] = turn[tables] != own_seat[tables]
-
-    begin_next(np.arange(batch.num_games))
-    while side.min() != _IDLE:
-        for moving, player in ((_AGENT, agent), (_OPPONENT, opponent)):
-            tables = np.flatnonzero(side == moving)
-            if not len(tables):
-                continue
-            outcome = batch.move(tables, player.act(*batch.view(tables, turn[tables])))
-            seat = own_seat[tables]
-            turn[tables], side[tables] = outcome.seat, outcome.seat != seat
-            # Once the agent is out, the rest of the game cannot change its result.
-            over = np.flatnonzero(outcome.terminated[np.arange(len(tables)), seat])
-            if len(over):
-                paid = np.where(outcome.terminated[over], outcome.rewards[over], -np.inf)
-                own, best = paid[np.arange(len(over)), seat[over]], paid.max(axis=1)
-                winners = (paid == best[:, None]).sum(axis=1)
-                rewards[game[tables[over]]] = own
-                wins[game[tables[over]]] = (outcome.done[over] & (own == best)) / winners
-                on_finished(len(over))
-                begin_next(tables[over])
-    return rewards.reshape(deals, seats), wins.reshape(deals, seats)
+    tables = OneSeat(spec, min(games, TABLES))
+    tables.opponents = [opponent]
+    game = tables.all.copy()  # Which one each table is playing.
+    busy, begun = tables.all, len(game)
+    tables.begin(busy, seed, *np.divmod(game, spec.num_players))
+    while len(busy):
+        results = tables.play(busy, agent.act(*tables.view(busy)))
+        if not results.endings:
+            continue
+        over = busy[results.ended]
+        rewards[game[over]] = results.rewards[results.ended]
+        wins[game[over]] = results.wins[results.ended]
+        on_finished(len(over))
+        game[over] = np.arange(begun, begun + len(over))
+        begun += len(over)
+        busy, again = busy[game[busy] < games], over[game[over] < games]
+        tables.begin(again, seed, *np.divmod(game[again], spec.num_players))
+    return rewards.reshape(deals, -1), wins.reshape(deals, -1)

@@ -33,4 +33,6 @@ def rate_of(by_deal: Array) -> Estimate:
     pull = _critical_value(deals) ** 2 / tosses
     centre = (rate + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return Estimate(rate, max(min(centre - margin, rate), 0.0), min(max(centre + margin, rate), 1.0))
+    return Estimate(
+        rate, max(min(centre - margin, rate), 0.0), min(max(centre + margin, rate), 1.0)
+    )

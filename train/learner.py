@@ -76,14 +76,17 @@ class Learner:
             mean.lerp_(latest.detach(), weight)
 
     def agent(self, name: str = "policy") -> NeuralAgent:
-        return NeuralAgent(name, self.spec, self.config.seed, self.average, self.config.temperature)
+        config, tables = self.config, [spec.options for spec in self.env.specs]
+        return NeuralAgent(name, self.spec, config.seed, self.average, config.temperature, tables)
 
 
 def _device(name: str) -> str:
     gpus = torch.cuda.device_count()
     choices = ["auto", "cpu", *["cuda"] * bool(gpus), *(f"cuda:{i}" for i in range(gpus))]
     if name not in choices:
-        raise InputError(f"device cannot be {name!r} on this machine; choose from {', '.join(choices)}")
+        raise InputError(
+            f"device cannot be {name!r} on this machine; choose from {', '.join(choices)}"
+        )
     return name
 
 

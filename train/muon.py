@@ -27,8 +27,9 @@ class Muon(torch.optim.AdamW):
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         group = self.param_groups[0]
         for matrix in group["params"]:
-            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-            momentum.lerp_(matrix.grad, 1 - MOMENTUM)
+            if not self.state[matrix]:  # Adam will not load a state that has no step.
+                self.state[matrix].update(momentum=torch.zeros_like(matrix), step=torch.zeros(()))
+            momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
             # This scale makes the step about as long as Adam's, so one learning rate serves both.
             length = 0.2 * math.sqrt(max(matrix.shape)) * group["lr"]
             matrix.mul_(1 - group["lr"] * group["weight_decay"])

@@ -47,7 +47,7 @@ class SelfPlayPPO(MaskablePPO):
             decided = self._decide(before.observation, before.action_mask)
             stood = standings(batch.spec, batch.tables, rows)
             lucks = luck(batch, rows, decided[0])
-            new_obs, rewards, dones, infos = env.step(decided[0])  # noqa: RUF059 (for callbacks)
+            new_obs, rewards, dones, infos = env.step(decided[0])
             self._last_obs = new_obs
             self.num_timesteps += env.num_envs
             callback.update_locals(locals())

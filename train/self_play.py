@@ -4,26 +4,25 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from cardenvs.agents.uniform import RandomAgent
 from cardenvs.batch import Batch, Step
 from cardenvs.core.records import Array
 from cardenvs.core.stream import check_seed
+from cardenvs.envs.sb3 import NativeVecEnv
 from cardenvs.specs import Spec
 
 HEAD_START = 256
 """After a reset, each game has had a random number of random moves, fewer than this."""
 
 
-class SelfPlayEnv(VecEnv):
+class SelfPlayEnv(NativeVecEnv):
     """Each observation belongs to whichever seat is to act, so train on it with `SelfPlayPPO`.
 
     `variants` are changes to `options`. The games are shared out equally among them.
     """
 
-    render_mode = None
     last: Step
     """The latest step, with the seats to act and every seat's reward."""
 
@@ -32,12 +31,10 @@ class SelfPlayEnv(VecEnv):
     ) -> None:
         self.specs = [Spec(game, {**options, **variant}) for variant in variants or [{}]]
         self.batch = Batch(max(self.specs, key=lambda spec: spec.num_players), num_envs)
-        spec = self.batch.spec
-        super().__init__(num_envs, spec.observation_box(), spaces.Discrete(len(spec.actions)))
+        super().__init__(self.batch.spec, num_envs)
 
     def reset(self) -> Array:
-        seed = int(check_seed(self._seeds[0]))
-        self._reset_seeds()
+        seed = int(check_seed(self._take_seed()))
         self.batch.reset(seed)
         for i, spec in enumerate(self.specs):
             rows = np.arange(i, self.num_envs, len(self.specs))
@@ -58,9 +55,6 @@ class SelfPlayEnv(VecEnv):
         still = np.zeros(self.num_envs, np.bool_)
         self.last = self.batch.step(still.astype(np.int64), active=still)
 
-    def step_async(self, actions: Array) -> None:
-        self._actions = actions
-
     def step_wait(self) -> VecEnvStepReturn:
         movers = self.last.seat
         step = self.last = self.batch.step(self._actions)
@@ -69,21 +63,3 @@ class SelfPlayEnv(VecEnv):
 
     def action_masks(self) -> Array:
         return self.last.action_mask
-
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
-        results = getattr(self, method_name)(*args, **kwargs)
-        return [results[i] for i in self._get_indices(indices)]
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
-
-    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
-
-    def close(self) -> None:
-        pass

@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from typing import Any
 from stable_baselines3.common.logger import configure
 
 from cardenvs import agents
-from cardenvs.agents.neural import NeuralAgent
+from cardenvs.agents.neural import NeuralAgent, UntrainedRulesWarning
 from cardenvs.agents.policies import save_policy
 from cardenvs.core.errors import InputError
 from cardenvs.train import run_folder
@@ -78,7 +79,8 @@ def load_model(policy: str | PathLike[str], game: str, **options: Any) -> SelfPl
 
 
 def _neural_agent(name: str | PathLike[str], game: str, options: Mapping[str, Any]) -> NeuralAgent:
-    agent = agents.load(name, game, **options)
+    with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
+        agent = agents.load(name, game, **options)  # It is about to be trained for them.
     if not isinstance(agent, NeuralAgent):
         raise InputError(f"{name} is not a network: give champion, a run folder or a policy file")
     return agent
@@ -108,7 +110,7 @@ def _resumed_config(folder: Path, game: str, changes: Mapping[str, Any]) -> Conf
 
 @contextmanager
 def _interrupts_deferred(folder: Path) -> Iterator[threading.Event]:
-    """Let the first Ctrl-C wait for the end of an update, when the run is whole and can be saved."""
+    """Let the first Ctrl-C wait for the end of an update, when the run can be saved whole."""
     interrupted = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield interrupted
@@ -190,7 +192,6 @@ class _Session:
 
     def _publish(self) -> None:
         learner = self.learner
-        policy = self.folder / "policy"
-        save_policy(policy, learner.average, self.config.temperature, learner.env.specs, learner.steps)
+        save_policy(self.folder / "policy", learner.agent(), learner.steps)
         title = f"{self.config.game} against {self.yardstick}"
         save_curve(self.folder, self.curve, title, 1 / learner.spec.num_players)

@@ -9,7 +9,7 @@ from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.sets import count
 from cardenvs.core.stream import Stream, below
-from cardenvs.games.california_jack.rules import point_card, point_lead, top_card
+from cardenvs.games.california_jack.rules import point_cards, point_lead, top_card
 from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
 
 _TENS = EVERY_SUIT << TEN
@@ -52,11 +52,6 @@ def _rank_sum(cards: int) -> int:
 
 
 @inlined
-def _points(s: State) -> int:
-    return point_card(s, HIGH) | point_card(s, LOW) | point_card(s, JACK_POINT)
-
-
-@inlined
 def _hand(s: State, seat: int) -> int:
     """Until the trick is taken, the card led counts as the leader's."""
     hand: int = s.hand[seat] | (s.led != NO_CARD and s.seat != seat) << (s.led & 63)
@@ -67,7 +62,7 @@ def _hand(s: State, seat: int) -> int:
 def assets(s: State, seat: int) -> tuple[int, ...]:
     hand, suit = _hand(s, seat), SUIT_CARDS[s.trump]
     trumps, plain, their_trumps = hand & suit, hand & ~suit, _hand(s, 1 - seat) & suit
-    low, jack = count(hand & point_card(s, LOW)), count(hand & point_card(s, JACK_POINT))
+    low, jack = count(hand & s.point_cards[LOW]), count(hand & s.point_cards[JACK_POINT])
     master = int(trumps > their_trumps)
     outlasts = int(count(trumps) > count(their_trumps))
     leads = int((s.seat == seat) == (s.led == NO_CARD))
@@ -79,7 +74,7 @@ def assets(s: State, seat: int) -> tuple[int, ...]:
         master,
         outlasts,
         _rank_sum(plain),
-        count(hand & point_card(s, HIGH)),
+        count(hand & s.point_cards[HIGH]),
         low,
         low * leads * int(their_trumps != 0),
         low * int(count(trumps) == 1 and their_trumps != 0),
@@ -88,8 +83,8 @@ def assets(s: State, seat: int) -> tuple[int, ...]:
         count(plain & _TENS),
         count(hand & _COURTS),
         leads,
-        master * count(top & _points(s)),
-        leads * count(top & _points(s)) * int(trumps | their_trumps == 0),
+        master * count(top & point_cards(s)),
+        leads * count(top & point_cards(s)) * int(trumps | their_trumps == 0),
         master * count(top & suit),
     )
 
@@ -101,7 +96,7 @@ def stakes(s: State, seat: int) -> tuple[float, float, float]:
     spread = 3.0 * math.sqrt(80.1 - s.pips[0] - s.pips[1])
     margin = (s.pips[seat] - s.pips[1 - seat]) / spread
     flatten = 1 / math.sqrt(0.6 + margin * margin)
-    return margin * flatten, float(count(_points(s) & ~gone)), 10 * flatten**3 / (spread + 8)
+    return margin * flatten, float(count(point_cards(s) & ~gone)), 10 * flatten**3 / (spread + 8)
 
 
 @inlined

@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from cardenvs.agents.california_jack.appraisal import standing
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, lowest
 from cardenvs.games.california_jack.rules import payoff, play, point_lead
 from cardenvs.games.california_jack.state import State
-
-from .appraisal import standing
 
 MAX_TRICKS = 8
 

@@ -14,7 +14,7 @@ from cardenvs.games.california_jack.rules import (
     PIPS,
     beaters,
     holds_point,
-    point_card,
+    point_cards,
     point_lead,
     replies,
     top_card,
@@ -58,8 +58,8 @@ def _card(s: State, card: int, row: Array, at: int) -> int:
     suit, known, hidden = SUIT_CARDS[SUIT[card]], _their_known(s), unseen(s, 0)
     above, below = suit & -2 << card, suit & (1 << card) - 1
     at = put(row, at, (SUIT[card] == s.trump, SUIT[card] != s.trump, RANK[card] / 6 - 1))
-    at = put(row, at, (PIPS[card] / 5, has(_TENS, card), has(point_card(s, HIGH), card)))
-    at = put(row, at, (has(point_card(s, LOW) | point_card(s, JACK_POINT), card),))
+    at = put(row, at, (PIPS[card] / 5, has(_TENS, card), has(s.point_cards[HIGH], card)))
+    at = put(row, at, (has(s.point_cards[LOW] | s.point_cards[JACK_POINT], card),))
     for cards in (above, below):
         at = put(row, at, (count(cards & s.hand[0]) / 2, count(cards & known) / 2))
         at = put(row, at, (count(cards & hidden) / 4,))
@@ -78,7 +78,7 @@ def describe_move(s: State, card: int, row: Array) -> int:
     # What the opponent could do if this card were led, now or later.
     winners, trumps, known = beaters(s, card), SUIT_CARDS[s.trump], _their_known(s)
     answers = replies(s, known, card)
-    small_points = point_card(s, LOW) | point_card(s, JACK_POINT)
+    small_points = s.point_cards[LOW] | s.point_cards[JACK_POINT]
     ducks, takes = answers & ~winners, answers & winners
     at = put(row, at, (takes & suit != 0, takes & ~suit != 0, ducks & suit != 0, ducks != 0))
     at = put(row, at, (takes & _TENS != 0, takes & small_points != 0))
@@ -163,13 +163,25 @@ def describe(s: State, row: Array) -> int:
     at = put(row, at, (_pips_in(s.hand[0]) / 15, _pips_in(_their_known(s)) / 15))
     at = put(row, at, (count(s.hand[0] & _TENS), count(_their_known(s) & _TENS)))
     at = put(row, at, (count(unseen(s, 0) & _TENS) / 2,))
-    points = point_card(s, HIGH) | point_card(s, LOW) | point_card(s, JACK_POINT)
-    own_trumps, their_trumps = s.hand[0] & SUIT_CARDS[s.trump], _their_known(s) & SUIT_CARDS[s.trump]
-    masters, mastered = own_trumps >> highest(their_trumps) + 1, their_trumps >> highest(own_trumps) + 1
+    points = point_cards(s)
+    own_trumps, their_trumps = (
+        s.hand[0] & SUIT_CARDS[s.trump],
+        _their_known(s) & SUIT_CARDS[s.trump],
+    )
+    masters, mastered = (
+        own_trumps >> highest(their_trumps) + 1,
+        their_trumps >> highest(own_trumps) + 1,
+    )
     at = put(row, at, (masters != 0, mastered != 0, count(masters) / 2, count(mastered) / 2))
-    at = put(row, at, (own_trumps == 0, count(own_trumps) == 1, their_trumps == 0, count(their_trumps) == 1))
+    at = put(
+        row,
+        at,
+        (own_trumps == 0, count(own_trumps) == 1, their_trumps == 0, count(their_trumps) == 1),
+    )
     at = put(row, at, (count(points & s.hand[0]), count(points & _their_known(s))))
-    at = put(row, at, (count(points & unseen(s, 0)), 8 * count(points & unseen(s, 0)) / (stock + 8)))
+    at = put(
+        row, at, (count(points & unseen(s, 0)), 8 * count(points & unseen(s, 0)) / (stock + 8))
+    )
 
     # The score matters most as the target comes within a hand's reach.
     ahead = 0 if s.single_hand else s.score[0] - s.score[1] + point_lead(s, 0, 3)

@@ -13,8 +13,8 @@ from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.sets import count, has, highest, lowest
 from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
-from cardenvs.games.california_jack.rules import PIPS, beaters, point_card, replies, top_card
-from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
+from cardenvs.games.california_jack.rules import PIPS, beaters, point_cards, replies, top_card
+from cardenvs.games.california_jack.state import State
 
 
 class Weights(NamedTuple):
@@ -83,7 +83,7 @@ def _holding(card: int, prices: Prices, w: Weights) -> float:
 @inlined
 def _prices(s: State, w: Weights) -> Prices:
     trumps = SUIT_CARDS[s.trump]
-    points = point_card(s, HIGH) | point_card(s, LOW) | point_card(s, JACK_POINT)
+    points = point_cards(s)
     stock = s.drawn < s.deck_size
     to_come = count(points & unseen(s, s.seat)) * stock
     trumps_out = trumps & s.cards & ~s.played & ~s.hand[s.seat]
@@ -102,7 +102,9 @@ def _prices(s: State, w: Weights) -> Prices:
         return prices
     unknown_draw = w.average_draw + w.draw_per_point * to_come * 20 / (s.deck_size - s.drawn + 4)
     better_draw = w.draw * (_holding(top_card(s), prices, w) - unknown_draw)
-    return Prices(prices[0], prices[1], prices[2], prices[3], prices[4], prices[5], w.lead + better_draw)
+    return Prices(
+        prices[0], prices[1], prices[2], prices[3], prices[4], prices[5], w.lead + better_draw
+    )
 
 
 @inlined

@@ -1,13 +1,12 @@
 """How `search` looks ahead in California Jack: a few tricks by rule of thumb, then an appraisal."""
 
+from cardenvs.agents.california_jack.appraisal import standing
+from cardenvs.agents.california_jack.endgame import result, solve
+from cardenvs.agents.california_jack.heuristic import choose
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.games.california_jack.rules import play
 from cardenvs.games.california_jack.state import State
-
-from .appraisal import standing
-from .endgame import result, solve
-from .heuristic import choose
 
 __all__ = ["BUDGET", "plausibility", "play_out", "solve"]
 

@@ -1,5 +1,6 @@
 """Checks or calls, never peeks, stays on three, and calls its better direction."""
 
+from cardenvs.agents.threefour_war.odds import against_dummy
 from cardenvs.core.compiling import inlined
 from cardenvs.core.sets import has, lowest
 from cardenvs.games.threefour_war.state import (
@@ -13,8 +14,6 @@ from cardenvs.games.threefour_war.state import (
     STAY,
     State,
 )
-
-from .odds import against_dummy
 
 
 @inlined

@@ -6,6 +6,15 @@ table holds at tables of other sizes and stakes.
 
 import math
 
+from cardenvs.agents.threefour_war.appraisal import standing
+from cardenvs.agents.threefour_war.odds import (
+    KIND,
+    against_dummy,
+    against_rivals,
+    completed,
+    flipped_cards,
+    peek_spread,
+)
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import put
 from cardenvs.core.records import Array
@@ -24,9 +33,6 @@ from cardenvs.games.threefour_war.state import (
     THREE,
     State,
 )
-
-from .appraisal import standing
-from .odds import KIND, against_dummy, against_rivals, completed, flipped_cards, peek_spread
 
 VERSION = 0
 SITUATION = 154

@@ -1,10 +1,9 @@
 """Folds whenever it can, and otherwise plays as `caller` does."""
 
+from cardenvs.agents.threefour_war import caller
 from cardenvs.core.compiling import inlined
 from cardenvs.core.sets import has
 from cardenvs.games.threefour_war.state import FOLD, State
-
-from . import caller
 
 
 @inlined

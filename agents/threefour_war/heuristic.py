@@ -6,6 +6,7 @@ and the other hands. What they must reach comes from what a win would bring and 
 
 from typing import NamedTuple
 
+from cardenvs.agents.threefour_war.odds import against_dummy, against_rivals
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.sets import count, has, lowest
 from cardenvs.games.threefour_war.rules import owed
@@ -29,8 +30,6 @@ from cardenvs.games.threefour_war.state import (
     THREE,
     State,
 )
-
-from .odds import against_dummy, against_rivals
 
 
 class Weights(NamedTuple):

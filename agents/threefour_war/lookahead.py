@@ -1,5 +1,8 @@
 """How `search` looks ahead in ThreeFour War: to the end of the hand, then weighing the stacks."""
 
+from cardenvs.agents.threefour_war.appraisal import standing
+from cardenvs.agents.threefour_war.heuristic import choose
+from cardenvs.agents.threefour_war.odds import completed, flipped_cards
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.records import Array
@@ -7,10 +10,6 @@ from cardenvs.core.sets import has
 from cardenvs.games.threefour_war.rules import play
 from cardenvs.games.threefour_war.showdown import payoff, total
 from cardenvs.games.threefour_war.state import HIGH, LOW, State
-
-from .appraisal import standing
-from .heuristic import choose
-from .odds import completed, flipped_cards
 
 BUDGET = 1000
 

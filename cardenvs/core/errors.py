@@ -1,9 +1,11 @@
 """Errors for bad input, and the checks that raise them."""
 
 import difflib
+import operator
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -45,6 +47,15 @@ def whole_numbers(name: str, given: object, length: int, low: int, high: int) ->
     return [whole_number(f"each entry of {name}", entry, low, high) for entry in given]
 
 
+def action_number(action: Any) -> int:
+    """Any kind of integer as a plain one. Anything else becomes -1, which is never legal."""
+    try:
+        number = operator.index(action)
+    except TypeError:
+        return -1
+    return number if 0 <= number < 64 and not isinstance(action, bool) else -1
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Around imports of optional libraries: if one is missing, say how to install it."""
@@ -53,5 +64,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         install = f"pip install '.[{extra}]'"
         raise MissingExtraError(
-            f"this needs {error.name}, from the {extra} extra: in a clone of cardenvs, run {install}"
+            f"this needs {error.name}, from the {extra} extra: in the clone, run {install}"
         ) from error

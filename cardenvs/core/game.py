@@ -62,7 +62,7 @@ class Game(Protocol):
         """Make a legal move. At the hand's end, set `s.seat` to NOBODY and update `s.playing`."""
 
     def payoff(self, s: Any, seat: int) -> float:
-        """The reward of a seat that has just left `s.playing`."""
+        """The reward of a seat that has left `s.playing`. It never changes afterwards."""
 
     def observe(self, s: Any, seat: int, row: Array) -> None:
         """Fill `row` with what `seat` knows, laid out as `OBSERVATION`."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 
@@ -48,6 +49,16 @@ def _put(_: Any, row: Any, at: Any, values: Any) -> Any:
     return (types.int64(row, types.int64, values), build) if row.layout == "C" else None
 
 
+def _copy_into(_: Any, row: Any, at: Any, source: Any, length: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        target = builder.gep(context.make_array(row)(context, builder, args[0]).data, [args[1]])
+        data = context.make_array(source)(context, builder, args[2]).data
+        cgutils.raw_memcpy(builder, target, data, args[3], row.dtype.bitwidth // 8)
+
+    fits = row.layout == source.layout == "C" and row.dtype == source.dtype
+    return (types.none(row, types.int64, source, types.int64), build) if fits else None
+
+
 count: Callable[[int], int] = intrinsic(_count)
 """How many bits are set."""
 
@@ -62,3 +73,6 @@ as_record: Callable[[Any, np.dtype[Any]], Any] = intrinsic(_as_record)
 
 put: Callable[[Any, int, tuple[float, ...]], int] = intrinsic(_put)
 """Write numbers of any types into a contiguous row from a place on, and give the next place."""
+
+copy_into: Callable[[Any, int, Any, int], None] = intrinsic(_copy_into)
+"""Copy so many items from the start of a contiguous array into a row, from a place on."""

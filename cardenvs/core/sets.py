@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardenvs.core.compiling import inlined
-from cardenvs.core.intrinsics import count, highest, lowest
+from cardenvs.core.intrinsics import copy_into, count, highest, lowest
 
 __all__ = ["count", "highest", "lowest"]
 
-_HALF = 32  # Flags are converted 32 at a time, in lanes that the processor works on side by side.
+_HALF = 32  # Flags are read 32 at a time, in lanes that the processor works on side by side.
 _LANE = (1 << np.arange(_HALF)).astype(np.uint32)
+_BYTE_FLAGS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.int8)
+_FLOAT_FLAGS = _BYTE_FLAGS.astype(np.float32)
 
 
 def members(bits: int) -> list[int]:
@@ -43,13 +45,23 @@ def nth(bits: int, index: int) -> int:
 
 
 @inlined
-def write_flags(bits: int, flags: NDArray[Any]) -> None:
+def write_flags(bits: int, flags: NDArray[np.float32]) -> None:
     """Set `flags[i]` to 1 for each member and to 0 for the rest."""
-    low, high = np.uint32(bits), np.uint32(bits >> _HALF)
-    for i in range(min(len(flags), _HALF)):
-        flags[i] = np.uint32(low & _LANE[i]) != 0
-    for i in range(len(flags) - _HALF):
-        flags[_HALF + i] = np.uint32(high & _LANE[i]) != 0
+    _spread(bits, _FLOAT_FLAGS, flags)
+
+
+@inlined
+def write_mask(bits: int, mask: NDArray[Any]) -> None:
+    """`write_flags` for an array of bytes."""
+    _spread(bits, _BYTE_FLAGS, mask)
+
+
+@inlined
+def _spread(bits: int, patterns: NDArray[Any], flags: NDArray[Any]) -> None:
+    whole = len(flags) >> 3
+    for byte in range(whole):
+        copy_into(flags, 8 * byte, patterns[bits >> 8 * byte & 255], 8)
+    copy_into(flags, 8 * whole, patterns[bits >> 8 * whole & 255], len(flags) & 7)
 
 
 @inlined

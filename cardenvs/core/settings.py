@@ -41,5 +41,7 @@ class Settings(BaseModel):
 
 def limits(field: FieldInfo) -> str:
     """A numeric field's range in words, or an empty string."""
-    ends = [getattr(rule, end) for end in ("ge", "le") for rule in field.metadata if hasattr(rule, end)]
+    ends = [
+        getattr(rule, end) for end in ("ge", "le") for rule in field.metadata if hasattr(rule, end)
+    ]
     return " to ".join(f"{end:,}" for end in ends)

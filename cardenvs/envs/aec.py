@@ -1,6 +1,5 @@
 """One game as a PettingZoo AEC environment."""
 
-import operator
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -11,18 +10,16 @@ from pettingzoo import AECEnv
 
 from cardenvs.batch import ILLEGAL_ACTION
 from cardenvs.core.compiling import bind
-from cardenvs.core.errors import InputError, one_of, whole_number
+from cardenvs.core.errors import InputError, action_number, one_of, whole_number
 from cardenvs.core.game import NOBODY, Game
 from cardenvs.core.records import Array
 from cardenvs.core.scene import player_name
 from cardenvs.core.stream import check_seed
 from cardenvs.engine import ILLEGAL, engine
 from cardenvs.specs import Spec
-from cardenvs.view.text import scene_text
+from cardenvs.view.rendering import RENDER_MODES, check_render_mode, render
 
-RENDER_MODES = ("ansi", "human")
 Observation = dict[str, Array]
-
 
 
 class _Loops:
@@ -43,10 +40,8 @@ _loops = cache(_Loops)
 
 class CardEnv(AECEnv):  # type: ignore[misc]
     def __init__(self, spec: Spec, render_mode: str | None = None, illegal_action: str = "raise"):
-        if render_mode is not None:
-            one_of("render_mode", render_mode, RENDER_MODES)
         self.spec = spec
-        self.render_mode = render_mode
+        self.render_mode = check_render_mode(render_mode)
         self.illegal_action = one_of("illegal_action", illegal_action, ILLEGAL_ACTION)
         self.metadata = {
             "name": f"{spec.name}_v{spec.game.VERSION}",
@@ -164,7 +159,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if not self._routine and not self._playing:
             self._retire(action)
             return
-        number = action if type(action) is int and 0 <= action < 64 else _action_number(action)
+        number = action if type(action) is int and 0 <= action < 64 else action_number(action)
         seat = self._loops.move(self._tables, number, False, self._observation, self._mask)
         if seat >= 0 and self._routine:
             self.agent_selection = self.possible_agents[seat]
@@ -237,19 +232,13 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         engine(self.spec.game).reveal(self._tables, truth)
         return truth.ravel()
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         """The table as the selected agent sees it, after the end of a hand just finished."""
-        if self.render_mode is None:
-            raise InputError(f"to render, give make() a render_mode: {', '.join(RENDER_MODES)}")
         self._require_reset()
         records = self._last_hand + (self._record if self._playing else b"")
         seat = self.possible_agents.index(self.agent_selection)
         tables = np.frombuffer(bytearray(records), self.spec.game.STATE)
-        text = "\n\n".join(scene_text(self.spec.game.scene(table, seat)) for table in tables)
-        if self.render_mode == "ansi":
-            return text
-        print(text, end="\n\n")
-        return None
+        return render([self.spec.game.scene(table, seat) for table in tables], self.render_mode)
 
     def close(self) -> None:
         pass
@@ -262,12 +251,3 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if not self.agents:
             self._require_reset()
             raise InputError("the episode is over: call reset() to begin another")
-
-
-def _action_number(action: Any) -> int:
-    """Any kind of integer as a plain one. Anything else becomes -1, which is never legal."""
-    try:
-        number = operator.index(action)
-    except TypeError:
-        return -1
-    return number if 0 <= number < 64 and not isinstance(action, bool) else -1

@@ -9,7 +9,7 @@ from cardenvs.core.sets import count, lowest, read_flags
 from cardenvs.core.stream import Stream, choose, shuffle
 
 from .observation import ALL_PIPS, HAND_UNIT, OBSERVATION_DTYPE, Observation
-from .rules import give_turn, point_card, top_card
+from .rules import give_turn, name_trumps, top_card
 from .state import MAX_TARGET, State
 
 
@@ -57,6 +57,7 @@ def recall(row: Array, s: State) -> bool:
     if s.trump > 3 or s.drawn < 2 or s.drawn & 1 or not s.cards & SUIT_CARDS[s.trump]:
         return False
 
+    name_trumps(s, s.trump)
     s.dealer = seen.dealer == 0
     s.hand[0], s.hand[1] = read_flags(seen.hand), read_flags(seen.opponent_shown)
     s.shown = read_flags(seen.shown) | s.hand[1]
@@ -70,9 +71,7 @@ def recall(row: Array, s: State) -> bool:
         s.pips[seat] = round(seen.pips[seat] * ALL_PIPS)
         for suit in range(4):
             s.room[seat, suit] = round(seen.room[seat, suit] * HAND_UNIT)
-        s.taken[seat] = 0
-        for point in range(3):
-            s.taken[seat] |= point_card(s, point) * (seen.points[seat, point] > 0)
+        s.points[seat] = read_flags(seen.points[seat])
     if s.played != s.cards:
         give_turn(s, int(seen.to_act == 0))
     else:

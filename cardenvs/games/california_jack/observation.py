@@ -1,12 +1,14 @@
 """What a California Jack player knows, as a vector. Pairs give the observer's figure first."""
 
+import numpy as np
+
 from cardenvs.core.cards import NO_CARD, NUM_CARDS, RANK, SUIT
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import as_record
 from cardenvs.core.records import Array, Layout, entry
 from cardenvs.core.sets import count, highest, write_flags
 
-from .rules import holds_point, top_card
+from .rules import top_card
 from .state import MAX_HAND, MAX_TARGET, State
 
 HAND_UNIT = 6
@@ -17,7 +19,9 @@ _FULL_HAND = (MAX_HAND + 1) / HAND_UNIT
 class Observation:
     hand: Array = entry("The cards that you hold", NUM_CARDS)
     shown: Array = entry("Those of them that your opponent saw you draw", NUM_CARDS)
-    opponent_shown: Array = entry("Cards that you saw your opponent draw, not yet played", NUM_CARDS)
+    opponent_shown: Array = entry(
+        "Cards that you saw your opponent draw, not yet played", NUM_CARDS
+    )
     played: Array = entry("Cards in finished tricks", NUM_CARDS)
     trump: Array = entry("The trump suit", 4)
     led_suit: Array = entry("The suit of the card led to this trick, if any", 4)
@@ -53,15 +57,17 @@ class Truth(Observation):
 
 OBSERVATION, TRUTH = Layout(Observation), Layout(Truth)
 OBSERVATION_DTYPE, _TRUTH_DTYPE = OBSERVATION.dtype, TRUTH.dtype
+_IN_HANDS = (np.arange(32) / HAND_UNIT).astype(np.float32)
 _AFTER_CARD_SETS, _SIZE = OBSERVATION["played"].stop, OBSERVATION.size
 
 
 @inlined
 def observe(s: State, seat: int, row: Array) -> None:
     seen: Observation = as_record(row, OBSERVATION_DTYPE)
-    write_flags(s.hand[seat], seen.hand)
-    write_flags(s.hand[seat] & s.shown, seen.shown)
-    write_flags(s.hand[1 - seat] & s.shown, seen.opponent_shown)
+    own, theirs, shown = s.hand[seat & 1], s.hand[~seat & 1], s.shown
+    write_flags(own, seen.hand)
+    write_flags(own & shown, seen.shown)
+    write_flags(theirs & shown, seen.opponent_shown)
     write_flags(s.played, seen.played)
     for i in range(_AFTER_CARD_SETS, _SIZE):
         row[i] = 0
@@ -69,12 +75,11 @@ def observe(s: State, seat: int, row: Array) -> None:
     _write_card(s.led, seen.led_suit, seen.led_rank)
     _write_card(top_card(s), seen.top_suit, seen.top_rank)
     for side in range(2):
-        player = seat ^ side
+        player = (seat ^ side) & 1
         for suit in range(4):
-            seen.room[side, suit] = s.room[player, suit] * (1 / HAND_UNIT)
-        for point in range(3):
-            seen.points[side, point] = holds_point(s, player, point)
-        seen.hand_sizes[side] = count(s.hand[player]) * (1 / HAND_UNIT)
+            seen.room[side, suit] = _IN_HANDS[s.room[player, suit] & 31]
+        write_flags(s.points[player], seen.points[side])
+        seen.hand_sizes[side] = _IN_HANDS[count(s.hand[player])]
         seen.pips[side] = s.pips[player] * (1 / ALL_PIPS)
         seen.scores[side] = min(s.score[player], s.target) / s.target
     seen.stock_size = (s.deck_size - s.drawn) * (1 / NUM_CARDS)
@@ -90,7 +95,7 @@ def observe(s: State, seat: int, row: Array) -> None:
 
 @inlined
 def _write_card(card: int, suit: Array, rank: Array) -> None:
-    suit[SUIT[max(card, 0)]] = rank[RANK[max(card, 0)]] = card != NO_CARD
+    suit[SUIT[max(card, 0)] & 3] = rank[RANK[max(card, 0)] & 15] = card != NO_CARD
 
 
 @kernel

@@ -7,7 +7,7 @@ from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.sets import has, highest, lowest
 
-from .state import GAME, HIGH, LOW, State
+from .state import GAME, HIGH, JACK_POINT, LOW, State
 
 PIPS = np.array([0, 0, 0, 0, 0, 0, 0, 0, 10, 1, 2, 3, 4])[RANK]
 """What each card counts towards Game."""
@@ -24,15 +24,31 @@ def deal(s: State) -> None:
         s.dealer = 1 - s.dealer
     s.shown = s.played = 0
     for seat in range(2):
-        s.hand[seat] = s.taken[seat] = s.pips[seat] = 0
+        s.hand[seat] = s.points[seat] = s.pips[seat] = 0
         for suit in range(4):
             s.room[seat, suit] = s.hand_size
     s.drawn = 2 * s.hand_size
     for place in range(s.drawn):
         s.hand[(s.dealer + 1 + place) & 1] |= 1 << s.deck[place]
-    s.trump = SUIT[s.deck[s.drawn]]
+    name_trumps(s, SUIT[s.deck[s.drawn]])
     s.led = NO_CARD
     give_turn(s, 1 - s.dealer)
+
+
+@inlined
+def name_trumps(s: State, suit: int) -> None:
+    trumps = s.cards & SUIT_CARDS[suit]
+    s.trump = suit
+    s.point_cards[HIGH] = 1 << highest(trumps)
+    s.point_cards[LOW] = 1 << lowest(trumps)
+    s.point_cards[JACK_POINT] = trumps & 1 << 13 * suit + JACK
+
+
+@inlined
+def point_cards(s: State) -> int:
+    """The cards that score High, Low and Jack."""
+    cards: int = s.point_cards[HIGH] | s.point_cards[LOW] | s.point_cards[JACK_POINT]
+    return cards
 
 
 @inlined
@@ -66,7 +82,7 @@ def top_card(s: State) -> int:
 
 @inlined
 def play(s: State, card: int) -> None:
-    seat = s.seat
+    seat = s.seat & 1
     s.hand[seat] ^= 1 << card
     _note_what_is_shown(s, card)
     if s.led == NO_CARD:
@@ -76,7 +92,8 @@ def play(s: State, card: int) -> None:
 
     winner = seat ^ 1 ^ has(beaters(s, s.led), card)
     trick = 1 << s.led | 1 << card
-    s.taken[winner] |= trick
+    for point in range(GAME):
+        s.points[winner] |= (trick & s.point_cards[point] != 0) << point
     s.played |= trick
     s.pips[winner] += PIPS[s.led] + PIPS[card]
     s.led = NO_CARD
@@ -91,7 +108,7 @@ def play(s: State, card: int) -> None:
 @inlined
 def _note_what_is_shown(s: State, card: int) -> None:
     """Narrow what the mover's hidden cards can be, now that they have played `card`."""
-    seat, suit = s.seat, SUIT[card]
+    seat, suit = s.seat & 1, SUIT[card] & 3
     if not has(s.shown, card):
         # A void rules out the cards held at the time, so older cards are never less restricted
         # than newer ones. Counting this as the oldest that can be of its suit rules out no hand.
@@ -119,22 +136,11 @@ def _draw(s: State, winner: int) -> None:
 
 
 @inlined
-def point_card(s: State, point: int) -> int:
-    """The card that scores High, Low or Jack, as a set. A short deck may have no jack."""
-    trumps = s.cards & SUIT_CARDS[s.trump]
-    if point == HIGH:
-        return 1 << highest(trumps)
-    if point == LOW:
-        return 1 << lowest(trumps)
-    return s.cards & 1 << 13 * s.trump + JACK
-
-
-@inlined
 def holds_point(s: State, seat: int, point: int) -> bool:
     """Whether `seat` would score `point` if the hand were counted now."""
     if point == GAME:
         return bool(s.pips[seat] > s.pips[1 - seat])
-    return bool(s.taken[seat] & point_card(s, point))
+    return bool(has(s.points[seat], point))
 
 
 @kernel

@@ -22,6 +22,7 @@ class State(Table):
     led: int = field(np.int8)  # The card on the table, or NO_CARD.
     drawn: int = field(np.int8)  # The stock is `deck[drawn:deck_size]`.
     score: Array = field(np.int8, 2)
+    points: Array = field(np.int8, 2)  # Which of High, Low and Jack are taken, as a set.
     pips: Array = field(np.int8, 2)  # Card points taken, which decide Game.
     # How many of a seat's hidden cards can be of each suit, for all that the opponent has seen.
     room: Array = field(np.int8, 2, 4)
@@ -31,7 +32,7 @@ class State(Table):
     hand: Array = field(np.int64, 2)
     shown: int = field(np.int64)  # Drawn in sight of both players.
     played: int = field(np.int64)  # In finished tricks.
-    taken: Array = field(np.int64, 2)
+    point_cards: Array = field(np.int64, 3)  # For High, Low and Jack: one card, or no jack.
 
 
 STATE = dtype_of(State)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardenvs.core.cards import NUM_CARDS
+from cardenvs.core.cards import NO_CARD, NUM_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import as_record
@@ -18,7 +18,7 @@ from .observation import (
     STREET_UNIT,
     Observation,
 )
-from .rules import give_card, legal_actions
+from .rules import find_short, give_card, legal_actions
 from .state import (
     BETTING,
     DECLARING,
@@ -74,6 +74,7 @@ def recall(row: Array, s: State) -> bool:
     s.seat = NOBODY if s.phase == SHOWDOWN else lowest(read_flags(seen.to_act))
     if not (_recall_seats(seen, s) and _recall_cards(seen, s) and _holds_together(s)):
         return False
+    find_short(s)
     s.legal = 0 if s.seat == NOBODY else legal_actions(s)
     return True
 
@@ -107,6 +108,7 @@ def _recall_cards(seen: Observation, s: State) -> bool:
     for seat in range(s.num_players):
         s.held[seat] = has(s.at_table | s.in_hand, seat)
         s.cards[seat, 0] = s.showing[seat, HIGH] = s.showing[seat, LOW] = 0
+        s.cards[seat, 1] = s.cards[seat, 2] = s.cards[seat, 3] = NO_CARD
         for i in range(3):
             if not seen.up_cards[seat, i]:
                 break

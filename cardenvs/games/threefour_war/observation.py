@@ -1,6 +1,8 @@
 """What a ThreeFour War player knows, as a vector of the same size at every table."""
 
-from cardenvs.core.cards import NUM_CARDS
+import numpy as np
+
+from cardenvs.core.cards import NO_CARD, NUM_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import as_record
 from cardenvs.core.records import Array, Layout, entry
@@ -84,11 +86,20 @@ class Truth(Observation):
 OBSERVATION, TRUTH = Layout(Observation), Layout(Truth)
 OBSERVATION_DTYPE, _TRUTH_DTYPE = OBSERVATION.dtype, TRUTH.dtype
 _SIZE = OBSERVATION.size
-_FACE = (VALUE[HIGH] / CARD_UNIT).astype("float32")
+_FACE = np.pad(VALUE[HIGH] / CARD_UNIT, (0, 64 - NUM_CARDS)).astype(np.float32)
+_TOTAL = (np.arange(64) / TOTAL_UNIT).astype(np.float32)
+
+
+@inlined
+def _face(card: int) -> float:
+    """0 for NO_CARD."""
+    face: float = _FACE[card & 63]
+    return face
 
 
 @inlined
 def observe(s: State, seat: int, row: Array) -> None:
+    seat &= 15  # Known not to be negative, it indexes faster.
     for i in range(_SIZE):
         row[i] = 0
     seen: Observation = as_record(row, OBSERVATION_DTYPE)
@@ -97,14 +108,14 @@ def observe(s: State, seat: int, row: Array) -> None:
     seen.phase[s.phase] = 1
     seen.street = s.street / STREET_UNIT
     if s.held[seat]:
-        down = s.cards[seat, 0]
+        down = s.cards[seat, 0] & 63
         seen.down_card[VALUE[HIGH, down] - 2] = 1
         for way in range(2):
-            seen.totals[way] = (s.showing[seat, way] + VALUE[way, down]) * (1 / TOTAL_UNIT)
+            seen.totals[way] = _TOTAL[s.showing[seat, way] + VALUE[way, down] & 63]
     for place in range(MAX_FLIPPED[THREE]):
-        seen.three_dummy[place] = _FACE[s.dummy[THREE, place]] * (place < s.flipped[THREE])
+        seen.three_dummy[place] = _face(s.dummy[THREE, place] | -(place >= s.flipped[THREE]))
     for place in range(MAX_FLIPPED[FOUR]):
-        seen.four_dummy[place] = _FACE[s.dummy[FOUR, place]] * (place < s.flipped[FOUR])
+        seen.four_dummy[place] = _face(s.dummy[FOUR, place] | -(place >= s.flipped[FOUR]))
     seen.pot = s.pot * dollar
     seen.to_call = owed(s, seat) * has(s.in_hand, seat) * dollar
     seen.bets = s.bets * (1 / MAX_BETS)
@@ -139,14 +150,14 @@ def _observe_seats(s: State, observer: int, seen: Observation) -> None:
     for seat in range(s.num_players):
         place = _place(s, observer, seat)
         seen.stack[place] = s.stack[seat] * dollar
-        seen.staked[place] = s.staked[seat] / STAKE_UNIT
+        seen.staked[place] = np.float32(s.staked[seat]) / np.float32(STAKE_UNIT)
         seen.stays[place] = s.stays[seat]
         for i in range(3):
-            seen.up_cards[place, i] = _FACE[s.cards[seat, i + 1]] * (i + 1 < s.held[seat])
-            seen.raises[place, i] = s.raises[seat, i] / RAISE_UNIT
+            seen.up_cards[place, i] = _face(s.cards[seat, i + 1])
+            seen.raises[place, i] = np.float32(s.raises[seat, i]) / np.float32(RAISE_UNIT)
         for i in range(2):
-            seen.showing[place, i] = s.showing[seat, i] * (1 / TOTAL_UNIT)
-            seen.peeks[place, i] = s.peeks[seat, i] / PEEK_UNIT
+            seen.showing[place, i] = _TOTAL[s.showing[seat, i] & 63]
+            seen.peeks[place, i] = np.float32(s.peeks[seat, i]) / np.float32(PEEK_UNIT)
 
 
 @inlined
@@ -165,10 +176,10 @@ def reveal(s: State, row: Array) -> None:
     observe(s, 0, row)
     truth: Truth = as_record(row, _TRUTH_DTYPE)
     for seat in range(MAX_PLAYERS):
-        truth.down_cards[seat] = _FACE[s.cards[seat, 0]] * (s.held[seat] > 0)
+        truth.down_cards[seat] = _face(s.cards[seat, 0])
     for half in range(2):
         for place in range(DUMMY_SIZE[half]):
-            truth.dummies[half * DUMMY_SIZE[THREE] + place] = _FACE[s.dummy[half, place]]
+            truth.dummies[half * DUMMY_SIZE[THREE] + place] = _face(s.dummy[half, place])
     for i in range(len(truth.deck)):
         place = s.drawn + i
-        truth.deck[i] = _FACE[s.deck[min(place, NUM_CARDS - 1)]] * (place < s.deck_needed)
+        truth.deck[i] = _face(s.deck[place] if place < s.deck_needed else NO_CARD)

@@ -1,7 +1,8 @@
 """The rules of ThreeFour War, from the ante to the last call of high or low."""
 
+from cardenvs.core.cards import NO_CARD
 from cardenvs.core.compiling import inlined, kernel
-from cardenvs.core.sets import first_from, has, lowest
+from cardenvs.core.sets import first_from, has
 
 from .showdown import showdown
 from .state import (
@@ -72,6 +73,8 @@ def _clear_hand(s: State) -> None:
             s.showing[seat, i] = s.peeks[seat, i] = 0
         for street in range(STREETS):
             s.raises[seat, street] = 0
+        for i in range(4):
+            s.cards[seat, i] = NO_CARD
 
 
 @inlined
@@ -83,7 +86,7 @@ def _pay(s: State, seat: int, amount: int) -> None:
 @inlined
 def _next_card(s: State) -> int:
     s.drawn += 1
-    card: int = s.deck[s.drawn - 1]
+    card: int = s.deck[s.drawn - 1 & 63] & 63
     return card
 
 
@@ -101,7 +104,7 @@ def _deal_round(s: State) -> None:
     seats = s.in_hand
     seat = _high_hand(s, seats)
     while seats:
-        seat = first_from(seats, seat)
+        seat = first_from(seats, seat) & 15
         give_card(s, seat, _next_card(s))
         seats ^= 1 << seat
 
@@ -110,11 +113,10 @@ def _deal_round(s: State) -> None:
 def _high_hand(s: State, seats: int) -> int:
     """Who starts among `seats`: the most showing, and of those the nearest the dealer's left."""
     best = 0
-    while seats:
-        seat = lowest(seats)
-        seats &= seats - 1
+    for seat in range(s.num_players):
         # One number that sorts by the total showing, then after the dealer, then by lower seat.
-        best = max(best, s.showing[seat, HIGH] << 5 | (seat > s.dealer) << 4 | 15 - seat)
+        order = s.showing[seat, HIGH] << 5 | (seat > s.dealer) << 4 | 15 - seat
+        best = max(best, order * has(seats, seat))
     return 15 - (best & 15)
 
 
@@ -126,11 +128,12 @@ def owed(s: State, seat: int) -> int:
 
 
 @inlined
-def _can_raise(s: State) -> bool:
-    affordable = s.bets < s.max_bets
+def find_short(s: State) -> None:
+    """Note who could not call one more bet. Once the round's bets are used up, nobody could."""
+    short = -(s.bets >= s.max_bets)
     for seat in range(s.num_players):
-        affordable &= (s.stack[seat] >= owed(s, seat) + s.bet) | (not has(s.in_hand, seat))
-    return affordable
+        short |= (s.stack[seat] < owed(s, seat) + s.bet) << seat
+    s.short = short
 
 
 @inlined
@@ -143,18 +146,17 @@ def _peeks_left(s: State) -> int:
 
 @inlined
 def legal_actions(s: State) -> int:
-    if s.phase == BETTING:
-        return (s.bets > 0) << FOLD | 1 << CALL | _can_raise(s) << RAISE
-    if s.phase == PEEKING:
-        return 1 << NO_PEEK | _peeks_left(s)
-    if s.phase == FOURTH:
-        return 1 << FOLD | 1 << STAY | 1 << TAKE
-    return 1 << CALL_HIGH | 1 << CALL_LOW
+    in_betting = (s.bets > 0) << FOLD | 1 << CALL | (not s.in_hand & s.short) << RAISE
+    in_peeking = 1 << NO_PEEK | _peeks_left(s)
+    later = (
+        1 << FOLD | 1 << STAY | 1 << TAKE if s.phase == FOURTH else 1 << CALL_HIGH | 1 << CALL_LOW
+    )
+    return in_betting if s.phase == BETTING else in_peeking if s.phase == PEEKING else later
 
 
 @inlined
 def play(s: State, action: int) -> None:
-    seat = s.seat
+    seat = s.seat & 15
     s.waiting ^= 1 << seat
     if action == FOLD:
         s.in_hand ^= 1 << seat
@@ -181,6 +183,7 @@ def _bet(s: State, seat: int, raising: bool) -> None:
         s.stake += 1
         s.raises[seat, s.street] += RAISE_UNIT + (RAISE_UNIT >> s.bets)
         s.waiting = s.in_hand ^ 1 << seat
+        find_short(s)
     _pay(s, seat, owed(s, seat))
     s.staked[seat] = s.stake
 
@@ -195,12 +198,12 @@ def _buy_peek(s: State, seat: int, half: int) -> None:
         s.waiting = 0
 
 
-@kernel
+@inlined
 def _move_on(s: State, seat: int) -> None:
     """Give the turn to the first who is waiting from `seat` on, opening new phases as needed."""
     while True:
         if s.waiting:
-            seat = first_from(s.waiting, seat)
+            seat = first_from(s.waiting, seat) & 15
             if s.phase != PEEKING or s.stack[seat] >= s.price:
                 s.seat = seat
                 s.legal = legal_actions(s)
@@ -232,8 +235,9 @@ def _open_next_phase(s: State) -> int:
 @inlined
 def _open_betting(s: State) -> int:
     s.bets = 0
+    find_short(s)
     contested = s.in_hand & s.in_hand - 1
-    return _open(s, BETTING, s.in_hand if contested and _can_raise(s) else 0)
+    return _open(s, BETTING, s.in_hand if contested and not s.in_hand & s.short else 0)
 
 
 @inlined

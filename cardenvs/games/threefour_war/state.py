@@ -60,6 +60,7 @@ class State(Table):
     in_hand: int = field(np.int16)
     on_four: int = field(np.int16)
     waiting: int = field(np.int16)  # Yet to act in this round, offer or pass.
+    short: int = field(np.int16)  # Could not call one more bet.
     called: Array = field(np.int16, 2)  # Who has called high, and who low.
     winners: Array = field(np.int16, 2)  # Of each half, once the hand is over.
     victors: int = field(np.int16)  # Of the match, once it is over.
@@ -74,7 +75,7 @@ class State(Table):
     flipped: Array = field(np.int8, 2)
 
     # By seat.
-    cards: Array = field(np.int8, MAX_PLAYERS, 4)  # The down card, then the up-cards.
+    cards: Array = field(np.int8, MAX_PLAYERS, 4)  # The down card, up-cards, then NO_CARD.
     held: Array = field(np.int8, MAX_PLAYERS)
     showing: Array = field(np.int8, MAX_PLAYERS, 2)  # The up-cards' total, high and low.
     staked: Array = field(np.int8, MAX_PLAYERS)  # Bets paid in this hand.

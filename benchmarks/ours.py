@@ -1,0 +1,152 @@
+"""Work for each of our interfaces, through the calls that users make."""
+
+import random
+import warnings
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+import cardenvs
+from benchmarks.timing import Work, repeated
+from cardenvs import agents
+from cardenvs.core.records import Array
+from cardenvs.envs.sb3 import CardVecEnv
+from cardenvs.train import evaluate
+from cardenvs.train.config import read_config
+from cardenvs.train.learner import Learner
+
+
+def aec(env: Any) -> Work:
+    """The usual loop, for any PettingZoo game."""
+    env.reset(seed=0)
+    pick = random.Random(0).choice
+
+    def episodes() -> int:
+        decisions = 0
+        for _ in range(5):
+            env.reset()
+            for _ in env.agent_iter():
+                seen, _, terminated, truncated, _ = env.last()
+                if terminated or truncated:
+                    env.step(None)
+                else:
+                    env.step(pick(seen["action_mask"].nonzero()[0].tolist()))
+                    decisions += 1
+        return decisions
+
+    return episodes
+
+
+def batch(game: str, games: int, **settings: Any) -> Work:
+    tables, agent = cardenvs.make_batch(game, games, **settings), agents.load("random", game, 0)
+    step = tables.reset(seed=0)
+
+    def move() -> None:
+        nonlocal step
+        step = tables.step(agent.act(step.observation, step.action_mask))
+
+    # Games that begin together would otherwise stay at the same stage, which flatters the rate.
+    head_start = np.random.default_rng(0).integers(64, size=games)
+    for turn in range(64):
+        step = tables.step(agent.act(*step[:2]), active=turn < head_start)
+    return repeated(move, games, times=max(20_000 // (games + 100), 1))
+
+
+def playouts(game: str) -> Work:
+    tables = cardenvs.make_batch(game, 1024)
+    tables.reset(seed=0)
+    return lambda: tables.play_at_random()[1]
+
+
+def training(game: str) -> Work:
+    learner = Learner(read_config(game).changed({"device": "cpu"}))
+    return repeated(learner.improve, learner.config.games * learner.config.rollout, times=1)
+
+
+def evaluation(game: str, agent: str, against: str) -> Work:
+    """Counts every seat's decisions, by replaying the same games with a counter at each."""
+    games = 4000
+    counters = [_Counter(agents.load(name, game, 0)) for name in (agent, against)]
+    evaluate(game, counters[0], counters[1], games=games)
+    decisions = sum(counter.decisions for counter in counters)
+    return repeated(lambda: evaluate(game, agent, against, games=games), decisions, times=1)
+
+
+class _Counter:
+    def __init__(self, agent: agents.Agent) -> None:
+        self.agent, self.decisions = agent, 0
+
+    def act(self, observation: Array, action_mask: Array) -> Any:
+        self.decisions += len(observation)
+        return self.agent.act(observation, action_mask)
+
+
+def positions(game: str, number: int) -> tuple[Array, Array]:
+    """Observations and masks from all stages of games between `heuristic` players."""
+    tables, agent = cardenvs.make_batch(game, number), agents.load("heuristic", game)
+    step, moves = tables.reset(seed=0), np.random.default_rng(0).integers(260, size=number)
+    for turn in range(260):
+        step = tables.step(agent.act(*step[:2]), active=turn < moves)
+    return step.observation, step.action_mask
+
+
+def acting(game: str, name: str, batched: bool) -> Work:
+    with warnings.catch_warnings(action="ignore"):
+        agent = agents.load(name, game, 0)
+    observations, masks = positions(game, 1024)
+    if batched:
+        return repeated(lambda: agent.act(observations, masks), len(masks), times=1)
+    rows = list(zip(observations, masks, strict=True))
+    return lambda: len([agent.act(*row) for row in rows])
+
+
+def simulations(game: str) -> Work:
+    agent, (observations, masks) = agents.load("search", game, 0), positions(game, 256)
+
+    def search() -> int:
+        before: int = agent.simulations
+        agent.act(observations, masks)
+        return int(agent.simulations) - before
+
+    return search
+
+
+def single_env(game: str) -> Work:
+    env, pick = gymnasium.make(f"cardenvs/{game}-v0"), random.Random(0).choice
+    env.reset(seed=0)
+
+    def episode() -> int:
+        info, ended, steps = env.reset()[1], False, 0
+        while not ended:
+            _, _, ended, _, info = env.step(pick(info["action_mask"].nonzero()[0].tolist()))
+            steps += 1
+        return steps
+
+    return episode
+
+
+def vector_env(game: str) -> Work:
+    envs, agent = gymnasium.make_vec(f"cardenvs/{game}-v0", 1024), agents.load("random", game, 0)
+    observations, info = envs.reset(seed=0)
+    ended = np.zeros(1024, np.bool_)
+
+    def step() -> int:
+        nonlocal observations, info, ended
+        moves = 1024 - int(np.count_nonzero(ended))  # A step that only resets is not counted.
+        observations, _, ended, _, info = envs.step(agent.act(observations, info["action_mask"]))
+        return moves
+
+    return step
+
+
+def sb3_env(game: str) -> Work:
+    envs, agent = CardVecEnv(game, 1024), agents.load("random", game, 0)
+    envs.seed(0)
+    observations: Any = envs.reset()
+
+    def step() -> None:
+        nonlocal observations
+        observations = envs.step(agent.act(observations, envs.action_masks()))[0]
+
+    return repeated(step, 1024, times=5)

@@ -1,0 +1,86 @@
+"""The tables and the chart of docs/performance.md."""
+
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from benchmarks.suite import Comparison, Row
+from docs.tables import markdown
+
+TITLES = ("California Jack", "ThreeFour War")
+_LIBRARIES = ("numba", "torch", "pettingzoo", "open-spiel", "pgx", "jax")
+
+
+def short(figure: float | None) -> str:
+    if figure is None:
+        return ""
+    scale, suffix = (1e6, "M") if figure >= 999_500 else (1e3, "k") if figure >= 999.5 else (1, "")
+    return f"{figure / scale:.3g}{suffix}"
+
+
+def _ratios(comparison: Comparison) -> list[float]:
+    return [a / b for a, b in zip(comparison.ours, comparison.theirs, strict=True)]
+
+
+def machine() -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    system = f"{platform.machine()} {platform.system()} with {os.cpu_count()} cores"
+    return f"Measured on {system}: Python {platform.python_version()}, {libraries}."
+
+
+def comparison_table(comparisons: list[Comparison]) -> str:
+    rows = [
+        [
+            c.interface,
+            *(
+                f"{short(a)} (**{ratio:.3g}x**)"
+                for a, ratio in zip(c.ours, _ratios(c), strict=True)
+            ),
+            c.peer,
+            " and ".join(dict.fromkeys(map(short, c.theirs))),
+        ]
+        for c in comparisons
+    ]
+    return markdown(["Interface", *TITLES, "Against", "Its rate"], rows)
+
+
+def row_table(heading: str, rows: list[Row]) -> str:
+    return markdown([heading, *TITLES], [[row.label, *map(short, row.figures)] for row in rows])
+
+
+def strength_table(results: dict[str, list[dict[str, Any]]]) -> str:
+    def cell(result: dict[str, Any]) -> str:
+        if result["reached"]:
+            return f"{result['seconds']:.1f} s"
+        return f"not in {result['seconds']:,.0f} s (best {result['best']:.1%})"
+
+    ratios = [
+        f"{'' if theirs['reached'] else 'over '}{theirs['seconds'] / ours['seconds']:.0f}x"
+        for ours, theirs in zip(results["cardenvs"], results["tutorial"], strict=True)
+    ]
+    rows = [
+        ["The shipped config", *map(cell, results["cardenvs"])],
+        ["PettingZoo's tutorial, on our AEC env", *map(cell, results["tutorial"])],
+        ["Ratio", *ratios],
+    ]
+    return markdown(["Trainer", *TITLES], rows)
+
+
+def save_chart(comparisons: list[Comparison], path: Path) -> None:
+    shown = [c for c in comparisons if not c.peer.startswith(("our ", "one "))]
+    figure = Figure(figsize=(8, 4.8), layout="constrained")
+    axes = figure.subplots()
+    for game, title in enumerate(TITLES):
+        places = [i + 0.4 * game - 0.2 for i in range(len(shown))]
+        bars = axes.barh(places, [_ratios(c)[game] for c in shown], 0.4, label=title)
+        axes.bar_label(bars, fmt="%.3gx", padding=3, fontsize=8)
+    labels = [f"{c.interface.replace('`', '')}\nv {c.peer}" for c in shown]
+    axes.set_yticks(range(len(shown)), labels, fontsize=8)
+    axes.set(xscale="log", xlim=(1, 400), xlabel="times the peer's rate, on one core")
+    axes.invert_yaxis()
+    axes.legend()
+    figure.savefig(path, dpi=110)

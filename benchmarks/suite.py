@@ -1,0 +1,172 @@
+"""What is timed, and what each figure is set against."""
+
+import copy
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import cardenvs
+from benchmarks import footprint, ours, peers
+from benchmarks.time_to_strength import result_path
+from benchmarks.timing import Work, rate, repeated
+from cardenvs import agents
+
+GAMES = CJ, WAR = "california_jack", "threefour_war"
+
+
+class Comparison(NamedTuple):
+    interface: str
+    ours: list[float]
+    peer: str
+    theirs: list[float]
+
+
+class Row(NamedTuple):
+    label: str
+    figures: list[float | None]
+    """For each game."""
+
+
+class Suite:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.cores = os.sched_getaffinity(0)
+        self._pin()
+
+    def _pin(self) -> None:
+        os.sched_setaffinity(0, {max(self.cores)})
+
+    def _each(self, work: Callable[[str], Work], spells: int = 1) -> list[Any]:
+        return [rate(work(game), spells * self.seconds) for game in GAMES]
+
+    def _peer(self, *ways: Work) -> list[float]:
+        return [max(rate(work, self.seconds) for work in ways)] * len(GAMES)
+
+    def comparisons(self) -> Iterator[Comparison]:
+        aec = self._each(lambda game: ours.aec(cardenvs.make(game)))
+        yield Comparison(
+            "AEC loop", aec, "PettingZoo hold'em", self._peer(ours.aec(peers.holdem()))
+        )
+        oh_hell = self._peer(peers.openspiel_from_python())
+        yield Comparison("AEC loop", aec, "OpenSpiel Oh Hell from Python", oh_hell)
+
+        sizes = 1024, 4096
+        pgx = self._peer(*(peers.pgx_leduc(n, reset) for n in sizes for reset in (True, False)))
+        for size in sizes:
+            batch = self._each(partial(ours.batch, games=size))
+            yield Comparison(f"`make_batch`, {size:,} games", batch, "Pgx Leduc at its best", pgx)
+        for agent, against in (("heuristic", "heuristic"), ("random", "heuristic")):
+            rates = self._each(partial(ours.evaluation, agent=agent, against=against))
+            yield Comparison(
+                f"`eval`, {agent} v {against}", rates, "our `make_batch`, 4,096", batch
+            )
+
+        rollouts, ismcts = (
+            self._peer(peers.openspiel_rollouts()),
+            self._peer(peers.openspiel_ismcts()),
+        )
+        yield Comparison("Random playouts", self._each(ours.playouts), "OpenSpiel C++", rollouts)
+        yield Comparison(
+            "`search` simulations", self._each(ours.simulations), "OpenSpiel C++ ISMCTS", ismcts
+        )
+        tutorial = self._peer(peers.tutorial_training())
+        yield Comparison(
+            "Training", self._each(ours.training, 3), "PettingZoo's tutorial", tutorial
+        )
+
+    def threads(self) -> Iterator[Comparison]:
+        os.sched_setaffinity(0, self.cores)
+        for size in (4096, 16_384):
+            two, one = (
+                [
+                    rate(ours.batch(g, size, threads=n), self.seconds, time.perf_counter)
+                    for g in GAMES
+                ]
+                for n in (2, 1)
+            )
+            yield Comparison(f"`make_batch`, {size:,} games, two threads", two, "one thread", one)
+        self._pin()
+
+    def widths(self) -> Iterator[Row]:
+        for size in (1, 16, 256, 65_536):
+            yield Row(f"`make_batch`, {size:,}", self._each(partial(ours.batch, games=size)))
+        variants: list[tuple[tuple[str, ...], dict[str, Any]]] = [
+            (GAMES, {"episode": "hand"}),
+            ((WAR,), {"num_players": 2}),
+            ((WAR,), {"num_players": 10}),
+            ((WAR,), {"stack": 5000, "max_bets": 10, "peek_limit": "player"}),
+            ((CJ,), {"stock": "top_only", "follow": "all_fours", "hand_size": 13}),
+            ((CJ,), {"ranks": "2TJA", "suits": 2, "hand_size": 2, "episode": "hand"}),
+        ]
+        for games, options in variants:
+            named = ", ".join(f"`{key}={value}`" for key, value in options.items())
+            works = {
+                g: (ours.aec(cardenvs.make(g, **options)), ours.batch(g, 1024, **options))
+                for g in games
+            }
+            for i, interface in enumerate(("AEC loop", "`make_batch`, 1,024")):
+                rates = [rate(works[g][i], self.seconds) if g in games else None for g in GAMES]
+                yield Row(f"{interface}, {named}", rates)
+        for name in agents.names(WAR):
+            for batched, how in ((False, "singly"), (True, "1,024 at a time")):
+                rates = [
+                    rate(ours.acting(g, name, batched), self.seconds)
+                    if name in agents.names(g)
+                    else None
+                    for g in GAMES
+                ]
+                yield Row(f"`{name}`, {how}", rates)
+        yield Row("Gymnasium `Env`", self._each(ours.single_env))
+        yield Row("Gymnasium `VectorEnv`, 1,024", self._each(ours.vector_env))
+        yield Row("SB3 `VecEnv`, 1,024", self._each(ours.sb3_env))
+        yield from self._calls()
+
+    def _calls(self) -> Iterator[Row]:
+        calls: dict[str, Callable[[Any], object]] = {
+            "`env.reset()`": lambda env: env.reset(),
+            "`env.reset(seed=7)`": lambda env: env.reset(seed=7),
+            "`env.observe(agent)`, off turn": lambda env: env.observe("player_0"),
+            "`env.state()`": lambda env: env.state(),
+            "`copy.deepcopy(env)`": copy.deepcopy,
+        }
+        for label, call in calls.items():
+            envs = [cardenvs.make(game) for game in GAMES]
+            for env in envs:
+                env.reset(seed=0, options={"dealer": 0})
+            yield Row(label, [rate(repeated(partial(call, env)), self.seconds) for env in envs])
+
+    def footprints(self) -> Iterator[Row]:
+        def each(measure: Callable[[str], float], script: str) -> list[float | None]:
+            return [measure(script.format(game=game)) for game in GAMES]
+
+        warm, cold = partial(footprint.warm_seconds, "-c"), partial(footprint.cold_seconds, "-c")
+        yield Row(
+            "Seconds from starting Python to the first step", each(warm, footprint.FIRST_STEP)
+        )
+        yield Row("The same, the first time, compiling", each(cold, footprint.FIRST_STEP))
+        yield Row(
+            "Seconds for `cardenvs --help`",
+            [footprint.warm_seconds("-m", "cardenvs", "--help")] * 2,
+        )
+        yield Row(
+            "Bytes of state a game", [cardenvs.spec(game).game.STATE.itemsize for game in GAMES]
+        )
+        yield Row(
+            "MB resident, stepping a million games",
+            each(footprint.megabytes, footprint.MILLION_GAMES),
+        )
+        yield Row(
+            "MB of growth in the second half of a million training steps",
+            each(footprint.megabytes, footprint.TRAINING_GROWTH),
+        )
+
+
+def times_to_strength() -> dict[str, list[dict[str, Any]]]:
+    """As `python -m benchmarks.time_to_strength` last left them."""
+    return {
+        trainer: [json.loads(result_path(trainer, game).read_text()) for game in GAMES]
+        for trainer in ("cardenvs", "tutorial")
+    }

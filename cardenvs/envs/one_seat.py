@@ -1,0 +1,77 @@
+"""One seat against opponents, in many games: the base of evaluation and single-agent envs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cardenvs.agents import Agent
+from cardenvs.agents.scripted import table_player
+from cardenvs.batch import Batch, integers
+from cardenvs.core.records import Array
+from cardenvs.engine import engine
+from cardenvs.specs import Spec
+
+
+class Results(NamedTuple):
+    rewards: Array
+    wins: Array
+    """The share of the win: 1/k if k share it."""
+    ended: Array
+    endings: int
+    """How many ended."""
+
+
+class OneSeat:
+    """Between calls, each game is at the learner's turn, or the learner's episode has ended.
+
+    Methods work on the games numbered in `rows`: an int64 array in rising order, which is trusted.
+    """
+
+    def __init__(self, spec: Spec, num_games: int, illegal_action: str = "raise") -> None:
+        self.batch = Batch(spec, num_games, illegal_action=illegal_action)
+        self.batch.reset(0)
+        self.spec = spec
+        self.all = np.arange(num_games)
+        self.seats = np.zeros(num_games, np.int64)
+        self.opponents: Sequence[Agent] = ()
+        self.facing = np.zeros(num_games, np.int64)
+        """Which of `opponents` holds all the other seats in each game."""
+
+    def begin(self, rows: Array, seed: int, deals: Array, seats: Array) -> None:
+        self.batch.restart(rows, seed, deals)
+        self.seats[rows] = seats
+        self._let_opponents_move(rows)
+
+    def play(self, rows: Array, actions: ArrayLike) -> Results:
+        actions = integers("actions", actions, len(rows))
+        self.batch.check_legal(rows, actions)
+        loops, tables = engine(self.spec.game), self.batch.tables
+        loops.play(tables, rows, actions)
+        self._let_opponents_move(rows)
+        results = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), np.bool_)
+        return Results(*results, loops.results(tables, rows, self.seats, *results))
+
+    def view(self, rows: Array) -> tuple[Array, Array]:
+        """The learner's observations and action masks."""
+        view = self.batch.blank_view(len(rows))
+        engine(self.spec.game).observe(self.batch.tables, rows, self.seats[rows], *view)
+        return view
+
+    def _let_opponents_move(self, rows: Array) -> None:
+        for number, opponent in enumerate(self.opponents):
+            games = rows if len(self.opponents) == 1 else rows[self.facing[rows] == number]
+            if rule_module := getattr(opponent, "rule_module", None):
+                table_player(self.spec.game, rule_module)(self.batch.tables, games, self.seats)
+            else:
+                self._ask_until_done(opponent, games)
+
+    def _ask_until_done(self, opponent: Agent, rows: Array) -> None:
+        turn, playing = self.batch.tables["seat"], self.batch.tables["playing"]
+        while True:
+            seats = self.seats[rows]
+            rows = rows[(turn[rows] != seats) & (playing[rows] >> seats & 1 == 1)]
+            if not len(rows):
+                return
+            self.batch.move(rows, opponent.act(*self.batch.view(rows, turn[rows])))

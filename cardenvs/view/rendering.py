@@ -1,0 +1,26 @@
+"""The render modes that every environment offers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cardenvs.core.errors import InputError, one_of
+from cardenvs.core.scene import Scene
+from cardenvs.view.text import scene_text
+
+RENDER_MODES = ("ansi", "human")
+RENDER_FPS = 2
+
+
+def check_render_mode(mode: str | None) -> str | None:
+    return mode if mode is None else one_of("render_mode", mode, RENDER_MODES)
+
+
+def render(scenes: Sequence[Scene], mode: str | None) -> Any:
+    """`scenes` is the table now, after the end of any hand that has just finished."""
+    if mode is None:
+        raise InputError(f"to render, give make() a render_mode: {', '.join(RENDER_MODES)}")
+    text = "\n\n".join(map(scene_text, scenes))
+    if mode == "ansi":
+        return text
+    print(text, end="\n\n")
+    return None

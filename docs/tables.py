@@ -1,0 +1,67 @@
+"""The tables in these pages that come from the code. `make docs` rewrites them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import get_args
+
+import cardenvs
+from cardenvs.core.records import Layout
+from cardenvs.core.settings import Settings, limits
+from cardenvs.train.config import Config
+
+DOCS = Path(__file__).parent
+
+
+def markdown(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def filled(page: Path, tables: Mapping[str, str]) -> str:
+    """The page with each table between its markers, `<!-- name -->` and `<!-- end -->`."""
+    text = page.read_text("utf-8")
+    for name, table in tables.items():
+        before, after = re.split(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", text)
+        text = f"{before}{table}\n{after}"
+    return text
+
+
+def fill(page: Path, tables: Mapping[str, str]) -> None:
+    page.write_text(filled(page, tables), "utf-8")
+
+
+def _settings_table(heading: str, settings: type[Settings]) -> str:
+    rows = []
+    for name, field in settings.model_fields.items():
+        choices = [
+            f"`{choice}`" for choice in get_args(field.annotation) if isinstance(choice, str)
+        ]
+        default = "" if field.is_required() or field.default is None else f"`{field.default}`"
+        rows.append([f"`{name}`", default, limits(field) or ", ".join(choices), field.description])
+    return markdown([heading, "Default", "Values", "Meaning"], rows)
+
+
+def _layout_table(layout: Layout, start: int = 0) -> str:
+    rows = [
+        [f"`{name}`", f"{part.start}:{part.stop}", f"{field.high:.3g}", field.meaning]
+        for (name, part), field in zip(layout.items(), layout.fields.values(), strict=True)
+        if part.start >= start
+    ]
+    return markdown(["Field", "Slice", "At most", "Meaning"], rows)
+
+
+def generated() -> dict[Path, dict[str, str]]:
+    pages = {DOCS / "training.md": {"config": _settings_table("Key", Config)}}
+    for spec in map(cardenvs.spec, ("california_jack", "threefour_war")):
+        pages[DOCS / f"{spec.name}.md"] = {
+            "options": _settings_table("Option", spec.game.Options),
+            "observation": _layout_table(spec.layout),
+            "state": _layout_table(spec.state_layout, start=spec.layout.size),
+        }
+    return pages
+
+
+if __name__ == "__main__":
+    for page, tables in generated().items():
+        fill(page, tables)

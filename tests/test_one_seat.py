@@ -1,0 +1,145 @@
+"""The Gymnasium envs."""
+
+import copy
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import cardenvs
+from cardenvs import agents
+from tests.helpers import CJ, WAR, random_actions
+
+
+def make(game, **settings):
+    return gymnasium.make(f"cardenvs/{game}-v0", **settings)
+
+
+def make_vec(game, num_envs, **settings):
+    return gymnasium.make_vec(f"cardenvs/{game}-v0", num_envs, **settings)
+
+
+class Watcher:
+    """A user's agent that plays as `heuristic` does, and counts its moves."""
+
+    def __init__(self, game):
+        self.inner, self.moves = agents.load("heuristic", game), 0
+
+    def act(self, observation, action_mask):
+        self.moves += len(observation)
+        return self.inner.act(observation, action_mask)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:gymnasium")
+def test_gymnasium_accepts_it(game):
+    check_env(make(game, illegal_action="random"), skip_render_check=False)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [(CJ, {}), (CJ, {"episode": "hand"}), (WAR, {}), (WAR, {"episode": "hand"})],
+)
+def test_the_learner_sees_and_is_paid_what_its_seat_is_in_the_aec_game(game, options, compiled):
+    opponent, learner = agents.load("heuristic", game), agents.load("random", game, 0)
+    env = make(game, opponents=opponent if compiled else Watcher(game), seat=1, **options)
+    table = cardenvs.make(game, **options)
+    for seed in range(8):
+        (observation, info), paid, ended = env.reset(seed=seed), 0, False
+        table.reset(seed=seed)
+        while True:
+            while table.agent_selection != "player_1" and not table.terminations["player_1"]:
+                table.step(opponent.act(*table.last()[0].values()))
+            assert (table.observe("player_1")["observation"] == observation).all()
+            assert table.terminations["player_1"] == ended
+            if ended:
+                break
+            assert (env.action_masks() == info["action_mask"]).all()
+            action = learner.act(observation, info["action_mask"])
+            table.step(action)
+            observation, reward, ended, _, info = env.step(action)
+            paid += reward
+        assert paid == table._cumulative_rewards["player_1"]
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_the_vector_env_of_one_game_plays_as_gymnasiums_own_vectoriser_does(game, mode):
+    native = make_vec(game, 1, autoreset_mode=mode, episode="hand")
+    wrapped = make_vec(
+        game, 1, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, episode="hand"
+    )
+    ours, theirs = native.reset(seed=1), wrapped.reset(seed=1)
+    rng, endings = np.random.default_rng(0), 0
+    for _ in range(120):
+        np.testing.assert_equal(ours[:-1], theirs[:-1])
+        assert ours[-1].keys() == theirs[-1].keys()
+        np.testing.assert_equal(ours[-1]["action_mask"], theirs[-1]["action_mask"])
+        np.testing.assert_equal(*(list(step[-1].get("final_obs", [])) for step in (ours, theirs)))
+        actions = random_actions(ours[-1]["action_mask"], rng)
+        ours, theirs = native.step(actions), wrapped.step(actions)
+        endings += ours[2].sum()
+    assert endings > 2
+
+
+def test_gymnasiums_async_vectoriser_works_under_spawn():
+    envs = make_vec(WAR, 2, vectorization_mode="async", vector_kwargs={"context": "spawn"})
+    (observations, info), rng, endings = envs.reset(seed=0), np.random.default_rng(0), 0
+    assert (observations[0] != observations[1]).any()
+    for _ in range(60):
+        assert (np.stack(envs.call("action_masks")) == info["action_mask"]).all()
+        _, _, ended, _, info = envs.step(random_actions(info["action_mask"], rng))
+        endings += ended.sum()
+    envs.close()
+    assert endings
+
+
+def test_seats_and_opponents_are_drawn_for_each_episode_and_can_be_swapped():
+    often, seldom, later = (Watcher(CJ) for _ in range(3))
+    envs = make_vec(CJ, 1000, opponents={often: 3, seldom: 1})
+    masks, rng = envs.reset(seed=0)[1]["action_mask"], np.random.default_rng(0)
+    assert 450 < envs.episodes.table.seats.sum() < 550
+    for _ in range(5):
+        masks = envs.step(random_actions(masks, rng))[-1]["action_mask"]
+    assert 2.5 < often.moves / seldom.moves < 3.6
+    envs.set_opponents(later)
+    before = often.moves
+    envs.step(random_actions(masks, rng))
+    assert (often.moves, later.moves > 0) == (before, True)
+
+
+def test_a_copy_plays_on_alike(game):
+    env = make(game, opponents=["random", "search:10"], illegal_action="random")
+    env.reset(seed=0)
+    twin = copy.deepcopy(env)
+    np.testing.assert_equal(twin.step(0), env.step(0))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"opponents": "nobody"}, "unknown california_jack agent"),
+        ({"opponents": []}, "one or more agents"),
+        ({"opponents": {"random": -1}}, "positive weight"),
+        ({"opponents": 3}, "must be an object with act"),
+        ({"seat": 2}, "seat must be a whole number from 0 to 1"),
+    ],
+)
+def test_bad_settings_are_refused(settings, message):
+    with pytest.raises(cardenvs.InputError, match=message):
+        make(CJ, **settings)
+
+
+def test_misuse_is_refused(game):
+    env = make(game, episode="hand")
+    with pytest.raises(cardenvs.InputError, match=r"call reset\(\)"):
+        env.step(0)
+    with pytest.raises(cardenvs.InputError, match="no options"):
+        env.reset(options={"dealer": 0})
+    env.reset(seed=0)
+    with pytest.raises(cardenvs.IllegalActionError):
+        env.step(env.action_masks().argmin())
+    while not env.step(env.action_masks().argmax())[2]:
+        pass
+    with pytest.raises(cardenvs.InputError, match="episode is over"):
+        env.step(0)
