@@ -16,9 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from cardenvs.agents import recalling
-from cardenvs.agents.base import refuse
 from cardenvs.agents.catalogue import game_module
+from cardenvs.agents.recalling import imagined
 from cardenvs.batch import Batch
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.game import NOBODY, Game, Table
@@ -41,8 +40,7 @@ def standings(spec: Spec, tables: Array, rows: Array) -> tuple[Array, Array]:
 
 def observed_standings(spec: Spec, observations: Array) -> tuple[Array, Array]:
     """`standings`, averaged over the hidden cards that each observer may be facing."""
-    worlds = spec.tables(len(observations) * WORLDS)
-    refuse(_imaginer(spec.game)(observations, worlds))
+    worlds = imagined(spec, observations, WORLDS, seed=0)  # The same question gets the same answer.
     forecasts, swings = standings(spec, worlds, np.arange(len(worlds)))
     return forecasts.reshape(-1, WORLDS).mean(axis=1), swings.reshape(-1, WORLDS).mean(axis=1)
 
@@ -67,25 +65,6 @@ def _appraiser(game: Game, appraisal: Any) -> Callable[..., None]:
             forecasts[i], swings[i] = appraisal.standing(tables[row], tables[row].seat)
 
     return appraise
-
-
-@cache
-def _imaginer(game: Game) -> Callable[..., int]:
-    recall = recalling.checked_recall(game)
-
-    @loop(game, recalling)
-    def imagine(observations: Array, worlds: Array) -> int:
-        for i in range(len(worlds)):
-            s = worlds[i]
-            if not recall(observations[i // WORLDS], s) or s.seat != 0:
-                return i // WORLDS
-            seed_stream(
-                s.whims, np.uint64(0), i % WORLDS
-            )  # The same question gets the same answer.
-            game.imagine(s, s.whims)
-        return -1
-
-    return imagine
 
 
 @cache

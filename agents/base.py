@@ -88,3 +88,8 @@ def refuse(row: int, masks: Array | None = None) -> None:
     if masks is not None and not masks[row].any():
         raise InputError(f"action_mask allows no action (row {row}): it is not this seat's turn")
     raise InputError(f"the observation and action_mask cannot come from this game (row {row})")
+
+
+def require_turn(masks: Array) -> None:
+    playable = masks.any(axis=1)
+    refuse(-1 if playable.all() else int(playable.argmin()), masks)

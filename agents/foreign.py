@@ -55,6 +55,6 @@ class Batched:
 
     def _try_batch(self, observations: Array, masks: Array) -> bool:
         try:
-            return np.shape(self.agent.act(observations, masks)) == (len(masks),)
+            return bool(np.shape(self.agent.act(observations, masks)) == (len(masks),))
         except Exception:  # A fault that is not about shapes will come again with the first row.
             return False

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from cardenvs.agents.appraising import observed_standings
-from cardenvs.agents.base import PolicyAgent, as_rows, refuse
+from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
 from cardenvs.agents.network import Network, log_probabilities
 from cardenvs.core.compiling import loop
 from cardenvs.core.records import Array
@@ -26,8 +26,7 @@ class SamplingAgent(PolicyAgent):
 
     @torch.inference_mode()
     def _probabilities(self, observations: Array, masks: Array) -> Array:
-        playable = masks.any(axis=1)
-        refuse(-1 if playable.all() else int(playable.argmin()), masks)
+        require_turn(masks)
         return log_probabilities(self._logits(observations), masks != 0).exp().cpu().numpy()
 
     def _act(self, observations: Array, masks: Array) -> Array:
@@ -73,8 +72,9 @@ class NeuralAgent(SamplingAgent):
     def value(self, observation: ArrayLike) -> float | Array:
         """The reward that the seat to act can expect, if every seat plays as this agent does."""
         observations = as_rows("observation", observation, self.spec.layout.size, np.float32)
+        learnt = self.network(observations)[1].cpu().numpy()
         forecasts, swings = observed_standings(self.spec, observations)
-        values: Array = forecasts + swings * self.network(observations)[1].cpu().numpy()
+        values: Array = forecasts + swings * learnt
         return values.item() if np.ndim(observation) == 1 else values
 
     def _logits(self, observations: Array) -> Tensor:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardenvs.agents.base import PolicyAgent, refuse
+from cardenvs.agents.base import PolicyAgent, refuse, require_turn
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.game import Table
 from cardenvs.core.records import Array
@@ -22,10 +22,9 @@ class RandomAgent(PolicyAgent):
         return actions
 
     def _probabilities(self, observations: Array, masks: Array) -> Array:
+        require_turn(masks)
         legal = masks != 0
-        counts = legal.sum(axis=1, keepdims=True)
-        refuse(-1 if counts.all() else int(counts.argmin()), masks)
-        probabilities: Array = legal / counts
+        probabilities: Array = legal / legal.sum(axis=1, keepdims=True)
         return probabilities
 
 

@@ -35,6 +35,7 @@ class Engine:
     open_one: Callable[..., None]
     deal_one: Callable[..., int]
     move_one: Callable[..., int]
+    whim_one: Callable[..., int]
     look_one: Callable[..., None]
     settle_one: Callable[..., int]
 
@@ -208,9 +209,9 @@ def engine(game: Game) -> Engine:
         return endings
 
     @loop(game)
-    def open_one(tables: Array, reseed: bool, seed: np.uint64) -> None:
+    def open_one(tables: Array, reseed: bool, seed: np.uint64, deal: int) -> None:
         if reseed:
-            _seed(tables[0], seed, 0)
+            _seed(tables[0], seed, deal)
         open_episode(tables[0])
 
     @loop(game)
@@ -224,18 +225,20 @@ def engine(game: Game) -> Engine:
         return seat
 
     @loop(game)
-    def move_one(tables: Array, action: int, forgive: bool, observation: Array, mask: Array) -> int:
+    def move_one(tables: Array, action: int, observation: Array, mask: Array) -> int:
         """Give the next seat to act, NOBODY at the end of a hand, or ILLEGAL."""
         s = tables[0]
         if not _is_legal(s, action):
-            if not forgive:
-                return ILLEGAL
-            action = choose(s.whims, s.legal)
+            return ILLEGAL
         game.play(s, action)
         seat: int = s.seat
         if seat != NOBODY:
             look(s, seat, observation, mask)
         return seat
+
+    @loop(game)
+    def whim_one(tables: Array) -> int:
+        return choose(tables[0].whims, tables[0].legal)
 
     @loop(game)
     def look_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
@@ -261,6 +264,7 @@ def engine(game: Game) -> Engine:
         open_one,
         deal_one,
         move_one,
+        whim_one,
         look_one,
         settle_one,
     )

@@ -89,11 +89,6 @@ def turns(env, seed=0):
         env.step(action)
 
 
-def table(env):
-    """The live record of an AEC game."""
-    return env._tables[0]
-
-
 def cards(names):
     return [13 * "cdhs".index(suit) + "23456789TJQKA".index(rank) for rank, suit in names.split()]
 

@@ -10,7 +10,7 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.games.threefour_war.state import CALL, CALL_HIGH, CALL_LOW, FOLD, NO_PEEK, STAY
 from cardenvs.train import evaluate
-from tests.helpers import CJ, WAR, cards, dealt, every_table, positions, python, table, turns
+from tests.helpers import CJ, WAR, cards, dealt, every_table, positions, python, turns
 
 EVERY_AGENT = [(game, name) for game in (CJ, WAR) for name in agents.names(game)]
 
@@ -91,7 +91,7 @@ def test_no_rule_gains_from_the_true_cards(game, options):
         rule, agent = importlib.import_module(f"cardenvs.agents.{game}.{name}"), load(name, game)
         env.reset(seed=0)
         for _ in turns(env):
-            assert rule.choose(table(env), table(env).legal) == agent.act(*env.last()[0].values())
+            assert rule.choose(env.table, env.table.legal) == agent.act(*env.last()[0].values())
 
 
 def test_folder_and_caller_do_as_their_names_say():

@@ -4,7 +4,7 @@ from hypothesis import given
 
 import cardenvs
 from cardenvs.core.sets import members
-from tests.helpers import CJ, MICRO, cards, dealt, field, jack_options, seeds, table, turns
+from tests.helpers import CJ, MICRO, cards, dealt, field, jack_options, seeds, turns
 
 # With hands of two, the cards go to seats 0, 1, 0, 1, and the fifth names trumps.
 SMALL = {"hand_size": 2}
@@ -58,14 +58,14 @@ def test_counting_stops_at_the_target_so_high_beats_the_other_three_points():
     for card in cards("2d Ad 2c Ac Jd Jc"):
         env.step(card)
     assert env.rewards == {"player_0": 1, "player_1": -1}
-    assert table(env).score.tolist() == [10, 9]
+    assert env.table.score.tolist() == [10, 9]
 
 
 @given(jack_options(), seeds)
 def test_every_card_is_in_one_place_and_hidden_cards_fit_what_was_shown(options, seed):
     env = cardenvs.make(CJ, **options)
     env.reset(seed=seed)
-    s = table(env)
+    s = env.table
     for _ in turns(env, seed):
         placed = [*members(s.hand[0]), *members(s.hand[1]), *members(s.played)]
         placed += s.deck[s.drawn : s.deck_size].tolist() + [s.led] * int(s.led >= 0)

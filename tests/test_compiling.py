@@ -8,7 +8,7 @@ import cardenvs
 from cardenvs.engine import engine
 spec = cardenvs.spec("california_jack")
 tables, open_one = spec.tables(1), engine(spec.game).open_one
-open_one(tables, False, 0)
+open_one(tables, False, 0, 0)
 print(tables[0].score[0], len(open_one.stats.cache_hits))
 """
 

@@ -10,12 +10,12 @@ import cardenvs
 from cardenvs.core.sets import members
 from cardenvs.core.stream import new_stream
 from cardenvs.games.threefour_war.state import HIGH, VALUE
-from tests.helpers import CJ, MINI, WAR, any_table, cards, dealt, every_table, seeds, table, turns
+from tests.helpers import CJ, MINI, WAR, any_table, cards, dealt, every_table, seeds, turns
 
 
 def rearrange_hidden_cards(env, seat, rng):
     """Shuffle together the cards that `seat` cannot see, straight in the record."""
-    s = table(env)
+    s = env.table
     if env.spec.name == CJ:
         hidden = members(s.hand[1 - seat] & ~s.shown)
         covered = s.deck[s.drawn + 1 : s.deck_size]
@@ -32,7 +32,7 @@ def rearrange_hidden_cards(env, seat, rng):
 
 def view(env, agent):
     seen = env.observe(agent)
-    scene = env.spec.game.scene(table(env), env.possible_agents.index(agent))
+    scene = env.spec.game.scene(env.table).seen_from(env.possible_agents.index(agent))
     text = env.render() if agent == env.agent_selection else None
     return (
         seen["observation"].tobytes(),
@@ -97,7 +97,7 @@ def test_each_visible_card_of_threefour_war_changes_the_observation():
 
 def test_in_the_mini_game_one_observation_means_one_set_of_facts():
     env, facts_by_observation = cardenvs.make(CJ, stock="top_only", **MINI), {}
-    s = table(env)
+    s = env.table
     for seed in range(600):
         env.reset(seed=seed)
         for _ in turns(env, seed):

@@ -1,12 +1,12 @@
-import numpy as np
 import pytest
 
 import cardenvs
 from cardenvs import agents
+from cardenvs.core.records import snapshot
 from cardenvs.core.sets import members
 from cardenvs.games.california_jack.rules import play, point_lead
 from cardenvs.train import evaluate
-from tests.helpers import CJ, WAR, positions, table, turns
+from tests.helpers import CJ, WAR, positions, turns
 
 
 def worth(s, seat):
@@ -19,7 +19,7 @@ def worth(s, seat):
 
 
 def brute_force(record, card, seat):
-    after = np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]
+    after = snapshot(record)
     play(after, card)
     if not after.legal:
         return worth(after, seat)
@@ -42,7 +42,7 @@ def test_endings_agree_with_brute_force(options, scores):
     choices_that_mattered = 0
     for seed in range(80):
         env.reset(seed=seed, options={"scores": scores})
-        s = table(env)
+        s = env.table
         for _ in turns(env, seed):
             if s.drawn == s.deck_size and not s.hands_played:
                 results = {card: brute_force(s, card, s.seat) for card in members(s.legal)}

@@ -12,7 +12,7 @@ from cardenvs.games.threefour_war.state import (
     RAISE,
     STAY,
 )
-from tests.helpers import WAR, dealt, field, seeds, table, turns, war_options
+from tests.helpers import WAR, dealt, field, seeds, turns, war_options
 
 HEADS_UP = {"num_players": 2, "max_bets": 0, "episode": "hand"}
 TO_THE_CALLS = [NO_PEEK] * 6 + [STAY] * 2
@@ -22,7 +22,7 @@ def showdown(first, second, dummy, calls, **options):
     """The stacks after two hands of three meet the 3-card dummy. Seat 0 must show no less."""
     a, b = first.split(), second.split()
     top = f"{a[0]} {b[0]} {dummy} 6c 6d 6h 6s 7c 7d {a[1]} {b[1]} {a[2]} {b[2]}"
-    return table(dealt(WAR, top, TO_THE_CALLS + calls, **HEADS_UP | options)).stack[:2].tolist()
+    return dealt(WAR, top, TO_THE_CALLS + calls, **HEADS_UP | options).table.stack[:2].tolist()
 
 
 def test_the_best_hand_takes_half_and_the_loser_matches_it():
@@ -49,7 +49,7 @@ def test_nobody_can_be_bet_out_of_a_hand():
 
 def test_the_first_peek_ends_the_offer_and_raises_the_price():
     env = dealt(WAR, "", [CALL] * 4 + [PEEK_THREE])
-    assert table(env).stack[0] == 43
+    assert env.table.stack[0] == 43
     assert field(env, "phase").argmax() == 0
     assert field(env, "next_peek_price") * 200 == pytest.approx(3)
 
@@ -77,7 +77,7 @@ def test_the_order_of_raises_is_remembered():
 def test_money_is_never_made_lost_or_owed(options, seed):
     env = cardenvs.make(WAR, **options)
     env.reset(seed=seed)
-    s, money = table(env), options["num_players"] * options["stack"] + options["starting_pot"]
+    s, money = env.table, options["num_players"] * options["stack"] + options["starting_pot"]
     for _ in turns(env, seed):
         assert s.stack.sum() + s.pot == money
         assert min(s.stack.min(), s.pot) >= 0

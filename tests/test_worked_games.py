@@ -25,7 +25,7 @@ def summary(game, s):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['game']} {case['options']}")
 def test_replays_exactly(case):
-    env = cardenvs.make(case["game"], render_mode="ansi", **case["options"])
+    env = cardenvs.make(case["game"], **case["options"])
     env.reset(options={"dealer": case["dealer"], "decks": case["decks"]})
     seats, legal, hands, rewards = [], [], [], 0
     for action in case["actions"]:
@@ -33,9 +33,8 @@ def test_replays_exactly(case):
         legal.append(np.flatnonzero(env.last()[0]["action_mask"]).tolist())
         env.step(action)
         rewards += np.array(list(env.rewards.values()))
-        hands += [
-            summary(case["game"], s) for s in np.frombuffer(env._last_hand, env._tables.dtype)
-        ]
+        if env.table.hands_played > len(hands):
+            hands.append(summary(case["game"], env.finished_hand))
     expected = case["expect"]
     assert (seats, legal, hands) == (expected["seats"], expected["legal"], expected["hands"])
     assert rewards == pytest.approx(expected["rewards"])

@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import typer
 
 import cardenvs
-from cardenvs.core.errors import InputError, MissingExtraError
+from cardenvs.core.errors import InputError, MissingExtraError, unknown
 
 app = typer.Typer(
-    help="Train and evaluate agents for California Jack and ThreeFour War.",
+    help="Train, evaluate, watch and play agents for California Jack and ThreeFour War.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -24,6 +24,8 @@ AGENT_HELP = "An agent's name, a run folder, a policy file, or module:factory."
 GameOptions = Annotated[
     list[str] | None, typer.Option("--set", metavar="OPTION=VALUE", help="Set a game option.")
 ]
+Seed = Annotated[int | None, typer.Option(help="For the deals and the agents.")]
+RecordFile = Annotated[Path | None, typer.Option(help="A new file to keep the game in.")]
 
 
 @app.command()
@@ -47,7 +49,9 @@ def train(
 ) -> None:
     """Train a policy by self-play. Ctrl-C saves it."""
     flags = {"steps": steps, "minutes": minutes, "seed": seed}
-    given = parse_settings(changes) | {key: v for key, v in flags.items() if v is not None}
+    given: dict[str, Any] = parse_settings(changes) | {
+        key: v for key, v in flags.items() if v is not None
+    }
     from cardenvs.train.config import read_config
 
     read_config(config).changed(given)  # Refuse a slip before torch's slow import.
@@ -74,6 +78,7 @@ def evaluate(
         str, typer.Option(metavar="dev|final|INT", help="final is for published figures only.")
     ] = "dev",
     options: GameOptions = None,
+    records: Annotated[Path | None, typer.Option(help="A new folder to keep each game in.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Play AGENT in one seat against an opponent in all the others, each deal from every seat."""
@@ -88,6 +93,7 @@ def evaluate(
             against or None,
             games=games,
             seeds=int(seeds) if seeds.removeprefix("-").isdecimal() else seeds,
+            records=records,
             progress=True,
             **parse_options(game, options),
         )
@@ -95,6 +101,62 @@ def evaluate(
         typer.echo(report.to_json())
     else:
         rich.print(report)
+
+
+@app.command()
+def replay(
+    source: Annotated[
+        str,
+        typer.Argument(help="A record's file, or a game to play afresh.", metavar="RECORD|GAME"),
+    ],
+    out: Annotated[Path, typer.Option(help="The .html page or .gif to write.")],
+    seat: Annotated[
+        int | None, typer.Option(help="Leave out all that this seat cannot see.")
+    ] = None,
+    players: Annotated[
+        list[str] | None,
+        typer.Option("--agent", metavar="AGENT", help="For a fresh game: each seat's, in order."),
+    ] = None,
+    seed: Seed = None,
+    options: GameOptions = None,
+    record: RecordFile = None,
+) -> None:
+    """Write a page that steps through a game, or a GIF of it."""
+    from cardenvs.records import read_record
+    from cardenvs.train.watching import record_game
+    from cardenvs.view.exports import check_target, export
+
+    check_target(out)
+    if source in cardenvs.GAMES:
+        game = record_game(source, players or ["heuristic"], seed, **parse_options(source, options))
+    elif not Path(source).exists():
+        raise unknown("record or game", source, [*cardenvs.GAMES, "a record's file"])
+    elif players or options or seed is not None:
+        raise InputError("--agent, --seed and --set are for a fresh game, not for a record")
+    else:
+        game = read_record(source)
+    if record:
+        game.save(record)
+    export(game, out, seat)
+    typer.echo(f"Wrote {out}.")
+
+
+@app.command()
+def play(
+    game: Game,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="Each other seat's, in order. By default, heuristic."),
+    ] = None,
+    seat: Annotated[int, typer.Option(help="Your seat.")] = 0,
+    seed: Seed = None,
+    options: GameOptions = None,
+    record: RecordFile = None,
+) -> None:
+    """Play against agents in the terminal."""
+    from cardenvs.train.playing import play as run_game
+
+    run_game(game, against or ["heuristic"], seat, seed, record, **parse_options(game, options))
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:

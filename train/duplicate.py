@@ -19,12 +19,17 @@ def play_duplicate(
     deals: int,
     seed: int,
     on_finished: Callable[[int], object] = lambda games: None,
+    keep: Callable[[int, int, list[int]], object] | None = None,
 ) -> tuple[Array, Array]:
-    """The agent's rewards and its shares of the win, each as [deal, seat]."""
+    """The agent's rewards and its shares of the win, each as [deal, seat].
+
+    `keep` is given each game's deal, the agent's seat, and the actions up to the agent's end.
+    """
     games = deals * spec.num_players
     rewards, wins = np.zeros((2, games))
     tables = OneSeat(spec, min(games, TABLES))
     tables.opponents = [opponent]
+    tables.log = [[] for _ in tables.all] if keep else None
     game = tables.all.copy()  # Which one each table is playing.
     busy, begun = tables.all, len(game)
     tables.begin(busy, seed, *np.divmod(game, spec.num_players))
@@ -36,6 +41,10 @@ def play_duplicate(
         rewards[game[over]] = results.rewards[results.ended]
         wins[game[over]] = results.wins[results.ended]
         on_finished(len(over))
+        if keep and tables.log:
+            for row in over:
+                keep(*divmod(int(game[row]), spec.num_players), tables.log[row])
+                tables.log[row] = []
         game[over] = np.arange(begun, begun + len(over))
         begun += len(over)
         busy, again = busy[game[busy] < games], over[game[over] < games]

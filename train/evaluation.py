@@ -5,19 +5,22 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from rich.table import Table
 from rich.text import Text
 
 from cardenvs import agents
-from cardenvs.agents import AgentLike
+from cardenvs.agents import Agent, AgentLike
 from cardenvs.core.errors import InputError, whole_number
+from cardenvs.envs.aec import CardEnv
 from cardenvs.seeds import evaluation_seed
 from cardenvs.specs import Spec
 from cardenvs.train.duplicate import play_duplicate
 from cardenvs.train.intervals import Estimate, mean_of, rate_of
 from cardenvs.train.terminal import as_text, progress_bar
+from cardenvs.train.watching import annotated
 
 FORMAT = 1
 MAX_GAMES = 100_000_000
@@ -73,12 +76,14 @@ def evaluate(
     *,
     games: int = 10_000,
     seeds: str | int = "dev",
+    records: str | PathLike[str] | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Report:
     """Play `agent` in one seat against each opponent in all the others: by default, each baseline.
 
     Every deal is played from every seat, so `games` is rounded up to whole deals, and two or more.
+    `records` is a new folder in which to keep every game.
     """
     spec = Spec(game, options)
     deals = max(-(-whole_number("games", games, 1, MAX_GAMES) // spec.num_players), 2)
@@ -89,15 +94,45 @@ def evaluate(
     opponents: list[Any] = [against] if single else list(against)  # type: ignore[arg-type]
     if not opponents:
         raise InputError("against must name at least one opponent")
-    # Each pairing loads its agents afresh, so that its result does not depend on the others.
-    seat = partial(agents.seat_at, game=game, **options)
-    pairings = [(seat(agent, seed=seed % 2**31), seat(o, seed=seed % 2**31 + 1)) for o in opponents]
+    if records is not None and Path(records).exists():
+        raise InputError(f"{records} already exists: give a new folder for the records")
 
+    def seated(player: AgentLike, side: int) -> Agent:
+        return agents.seat_at(player, game, seed % 2**31 + side, **options)
+
+    # Each pairing has fresh agents, so that its result does not depend on the others.
+    pairings = [(seated(agent, 0), seated(opponent, 1)) for opponent in opponents]
     results = []
     with progress_bar(progress, transient=True) as bar:
-        for name, pairing in zip(map(agents.name_of, opponents), pairings, strict=True):
-            task = bar.add_task(f"against {name}", total=deals * spec.num_players, status="")
-            rewards, wins = play_duplicate(spec, *pairing, deals, seed, partial(bar.advance, task))
+        for number, pairing in enumerate(pairings):
+            names = agents.name_of(agent), agents.name_of(opponents[number])
+            task = bar.add_task(f"against {names[1]}", total=deals * spec.num_players, status="")
+            keep = None
+            if records is not None:
+                folder = Path(records, f"opponent-{number + 1}")
+                keep = partial(_keep_record, folder, spec, seed, names, pairing)
+            advance = partial(bar.advance, task)
+            rewards, wins = play_duplicate(spec, *pairing, deals, seed, advance, keep)
             estimates = mean_of(rewards.mean(axis=1)), rate_of(wins.mean(axis=1))
-            results.append(Result(name, rewards.size, *estimates))
+            results.append(Result(names[1], rewards.size, *estimates))
     return Report(game, spec.options, agents.name_of(agent), seeds, results)
+
+
+def _keep_record(
+    folder: Path,
+    spec: Spec,
+    seed: int,
+    names: tuple[str, str],
+    pairing: tuple[Agent, Agent],
+    deal: int,
+    seat: int,
+    actions: list[int],
+) -> None:
+    env = CardEnv(spec)
+    env.reset(seed=seed, options={"deal": deal})
+    for action in actions:
+        env.step(action)
+    sides = [int(other != seat) for other in range(spec.num_players)]
+    record = annotated(env.record(), [names[i] for i in sides], [pairing[i] for i in sides])
+    folder.mkdir(parents=True, exist_ok=True)
+    record.save(folder / f"deal-{deal}-seat-{seat}.json")

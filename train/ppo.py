@@ -48,7 +48,7 @@ class SelfPlayPPO(MaskablePPO):
             stood = standings(batch.spec, batch.tables, rows)
             lucks = luck(batch, rows, decided[0])
             new_obs, rewards, dones, infos = env.step(decided[0])
-            self._last_obs = new_obs
+            self._last_obs = env.last.observation
             self.num_timesteps += env.num_envs
             callback.update_locals(locals())
             if not callback.on_step():

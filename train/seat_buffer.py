@@ -22,7 +22,7 @@ class SeatBuffer(MaskableRolloutBuffer):
     def __init__(self, *args: Any, num_players: int, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         shape = self.buffer_size, self.n_envs
-        self.observations = np.zeros((*shape, *self.obs_shape), np.float32)  # type: ignore[misc]
+        self.observations = np.zeros((*shape, *self.obs_shape), np.float32)
         self.action_masks = np.zeros((*shape, int(self.action_space.n)), np.int8)  # type: ignore[attr-defined]
         self.actions, self.seats = np.zeros((2, *shape), np.int64)
         self.values, self.log_probs, self.advantages, self.returns = np.zeros((4, *shape), "f")

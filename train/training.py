@@ -74,7 +74,9 @@ def train(
 def load_model(policy: str | PathLike[str], game: str, **options: Any) -> SelfPlayPPO:
     """A saved policy as an SB3 model, ready to predict or to go on learning by self-play."""
     start = _neural_agent(policy, game, options)
-    config = Config(game=game, options=options, temperature=start.temperature)
+    config = Config.check(
+        {"game": game, "options": options, "temperature": start.temperature}, "key"
+    )
     return Learner(config, start.network).model
 
 
@@ -152,7 +154,7 @@ class _Session:
         logger = configure(str(self.folder / "tensorboard"), ["tensorboard"])
         learner.model.set_logger(logger)
         with closing(logger), progress_bar(progress) as bar:
-            task = bar.add_task(self.config.game, total=1, completed=self.part_done, status="")
+            task = bar.add_task(self.config.game, total=1, status="")
             if not self.curve:
                 self._check()
             while self.part_done < 1 and not interrupted.is_set():

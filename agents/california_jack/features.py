@@ -134,7 +134,8 @@ def _plain_suits(s: State, row: Array, at: int) -> int:
 @inlined
 def _sort_key(s: State, suit: int) -> int:
     own, known = s.hand[0] >> 13 * suit & 0x1FFF, _their_known(s) >> 13 * suit & 0x1FFF
-    return count(own) << 32 | count(known) << 28 | own << 15 | known << 2 | suit
+    key: int = count(own) << 32 | count(known) << 28 | own << 15 | known << 2 | suit
+    return key
 
 
 @inlined

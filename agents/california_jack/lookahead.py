@@ -11,7 +11,7 @@ from cardenvs.games.california_jack.state import State
 __all__ = ["BUDGET", "plausibility", "play_out", "solve"]
 
 BUDGET = 2000
-TRICKS_AHEAD = 3
+TRICKS_AHEAD = 5
 
 
 @inlined

@@ -67,7 +67,7 @@ def _odds_needed(s: State, cost: float, w: Weights) -> float:
     folding = own - matching * s.folders_match
     winning, losing = own - cost + half_pot, max(own - cost - half_pot, 0.0)
     if s.single_hand or not folding:
-        return (folding - losing) / max(winning - losing, 1.0)
+        return float((folding - losing) / max(winning - losing, 1.0))
 
     rivals, alive = s.money - s.pot - own + 1.0, w.survival * s.ante
     fold = (folding + alive) / (folding + alive + rivals)

@@ -11,7 +11,7 @@ from cardenvs.games.threefour_war.rules import play
 from cardenvs.games.threefour_war.showdown import payoff, total
 from cardenvs.games.threefour_war.state import HIGH, LOW, State
 
-BUDGET = 1000
+BUDGET = 800
 
 
 @inlined

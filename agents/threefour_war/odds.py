@@ -96,7 +96,7 @@ def completed(flipped: int, way: int, so_far: int, to_draw: int) -> tuple[float,
         both = _DRAW[way, to_draw, step] * beats[step]
         chance += both
         weighted += both * _STEPS[step]
-    return chance, so_far + int(weighted / max(chance, 1e-9) + 0.5)  # type: ignore[return-value]
+    return chance, so_far + int(float(weighted) / max(float(chance), 1e-9) + 0.5)  # type: ignore[return-value]
 
 
 @inlined

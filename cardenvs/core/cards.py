@@ -21,3 +21,8 @@ EVERY_SUIT = sum(1 << 13 * suit for suit in range(4))
 
 def card_name(card: int) -> str:
     return RANKS[RANK[card]] + SUITS[SUIT[card]]
+
+
+def card_in_words(card: int) -> str:
+    ranks = (*range(2, 11), "jack", "queen", "king", "ace")
+    return f"the {ranks[RANK[card]]} of {SUIT_NAMES[SUIT[card]]}"

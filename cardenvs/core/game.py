@@ -1,13 +1,13 @@
 """What a game provides, and the part of its state that the engine knows about."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
 
 from cardenvs.core.cards import NUM_CARDS
 from cardenvs.core.records import Array, Layout, field
-from cardenvs.core.scene import Scene
+from cardenvs.core.scene import Beat, Scene
 from cardenvs.core.settings import Settings
 from cardenvs.core.stream import Stream
 
@@ -30,7 +30,7 @@ class Table:
     deck: Array = field(np.int8, NUM_CARDS)
 
 
-class Game(Protocol):
+class Game(Hashable, Protocol):
     """A game is a module with these members. `s` is one record of dtype `STATE`."""
 
     VERSION: int
@@ -44,11 +44,20 @@ class Game(Protocol):
     def set_options(self, s: Any, options: Any) -> None:
         """Write the options, and the seats and deck that follow from them, into a blank record."""
 
-    def set_position(self, s: Any, position: Mapping[str, Any]) -> None:
-        """After `start`, check and apply the game's own keys among the options of `reset`."""
+    def set_position(self, s: Any, position: Mapping[str, Any]) -> dict[str, Any]:
+        """After `start`, check, apply and give back the game's own keys among `reset`'s options."""
 
-    def scene(self, s: Any, seat: int) -> Scene:
-        """What `seat` sees."""
+    def scene(self, s: Any) -> Scene:
+        """The table, with who can see each card."""
+
+    def tell_deal(self, s: Any) -> Beat:
+        """The hand that has just been dealt, in words."""
+
+    def tell_move(self, before: Any, action: int, after: Any) -> list[Beat]:
+        """A move in words, then each thing that follows from it, up to the end of the hand."""
+
+    def move_words(self, s: Any, action: int) -> list[str]:
+        """What to call an action in this position, then the other ways that people type it."""
 
     # The rest are kernels.
 

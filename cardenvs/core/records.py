@@ -43,6 +43,11 @@ def copy_records(records: Array) -> Array:
     return np.frombuffer(bytearray(records.view(np.uint8)), records.dtype)
 
 
+def snapshot(record: Any) -> Any:
+    """A copy of one record."""
+    return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]
+
+
 class Layout(dict[str, slice]):
     """Maps each named field of a flat float32 vector to its slice."""
 

@@ -1,5 +1,6 @@
 """Typed, checked settings: the base of game options and training configs."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ class Settings(BaseModel):
     def check(cls, values: Mapping[str, Any], kind: str) -> Self:
         """Build the settings, or say in one line what is wrong. `kind` is what a key is called."""
         for key in values:
-            if key not in cls.model_fields:
+            if key not in cls.model_fields and cls.model_config["extra"] == "forbid":
                 raise unknown(kind, key, cls.model_fields)
         try:
             return cls.model_validate(dict(values))
@@ -32,11 +33,11 @@ class Settings(BaseModel):
         if not fault["loc"]:
             raise InputError(reason)
         key = str(fault["loc"][0])
-        if fault["type"] == "missing":
+        if key not in values:
             raise InputError(f"{kind} {key} is required")
         if allowed := limits(cls.model_fields[key]):
             reason += f" (the range is {allowed})"
-        raise InputError(f"{kind} {key} cannot be {values[key]!r}: {reason}")
+        raise InputError(f"{kind} {key} cannot be {reprlib.repr(values[key])}: {reason}")
 
 
 def limits(field: FieldInfo) -> str:

@@ -14,10 +14,12 @@ from cardenvs.core.errors import InputError, action_number, one_of, whole_number
 from cardenvs.core.game import NOBODY, Game
 from cardenvs.core.records import Array
 from cardenvs.core.scene import player_name
+from cardenvs.core.sets import members
 from cardenvs.core.stream import check_seed
 from cardenvs.engine import ILLEGAL, engine
+from cardenvs.records import FORMAT, Record
 from cardenvs.specs import Spec
-from cardenvs.view.rendering import RENDER_MODES, check_render_mode, render
+from cardenvs.view.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 
 Observation = dict[str, Array]
 
@@ -28,9 +30,9 @@ class _Loops:
     def __init__(self, game: Game) -> None:
         loops, tables = engine(game), np.zeros(1, game.STATE)
         view = np.zeros(1, np.float32), np.zeros(1, np.int8)
-        self.open = bind(loops.open_one, tables, True, np.uint64(0))
+        self.open = bind(loops.open_one, tables, True, np.uint64(0), 0)
         self.deal = bind(loops.deal_one, tables, True, *view)
-        self.move = bind(loops.move_one, tables, 0, True, *view)
+        self.move = bind(loops.move_one, tables, 0, *view)
         self.look = bind(loops.look_one, tables, 0, *view)
         self.settle = bind(loops.settle_one, tables, 0, np.zeros(1))
 
@@ -46,17 +48,22 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self.metadata = {
             "name": f"{spec.name}_v{spec.game.VERSION}",
             "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
             "is_parallelizable": False,
         }
         self.possible_agents = [player_name(seat) for seat in range(spec.num_players)]
         self.agents: list[str] = []
         self._decks: list[list[int]] = []  # Supplied and not yet used, the next one last.
-        self._last_hand = b""  # The record as the latest hand ended, until the next move.
+        self._position: dict[str, Any] = {}
+        self._deals = bytearray()  # The table as each hand of this episode began.
+        self._actions = bytearray()
+        self._finished_hand = b""
+        self._hand_just_ended = False
         self._playing = 0
         self._seeded = False
         self._routine = False  # A live seat has the turn, and no reward is left to clear.
-        self._observation = np.zeros(spec.layout.size, np.float32)  # Of the seat to act.
-        self._mask = np.zeros(len(spec.actions), np.int8)
+        self._observation: Array = np.zeros(spec.layout.size, np.float32)  # Of the seat to act.
+        self._mask: Array = np.zeros(len(spec.actions), np.int8)
         self._attach(spec.blank)
 
     def _attach(self, record: bytes) -> None:
@@ -66,12 +73,22 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self._loops = _loops(self.spec.game)
         self.layout = self.spec.layout
 
+    @property
+    def table(self) -> Any:
+        """The game's own record, with every hidden card."""
+        return self._tables[0]
+
+    @property
+    def finished_hand(self) -> Any:
+        """The record as the latest hand ended."""
+        return np.frombuffer(bytearray(self._finished_hand), self._tables.dtype)[0]
+
     def __getstate__(self) -> dict[str, Any]:
         derived = ("_tables", "_payoffs", "_loops", "layout")
         return {name: value for name, value in vars(self).items() if name not in derived}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         self._attach(bytes(self._record))
 
     @cached_property
@@ -99,15 +116,19 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Begin an episode. `options` may give `dealer`, `decks`, and `scores` or `stacks`."""
+        """Begin an episode. `options` may give `dealer`, `decks`, and `scores` or `stacks`.
+
+        With a seed, `deal` picks the game of that number in a batch with the same seed.
+        """
         reseed = seed is not None or not self._seeded
         word = check_seed(seed) if reseed else 0
+        deal = 0 if options is None else _deal_number(options)
         before = bytes(self._record)
         if reseed:
             self._record[:] = self.spec.blank
-        self._loops.open(self._tables, reseed, word)
+        self._loops.open(self._tables, reseed, word, deal)
         try:
-            self._decks = [] if options is None else self._set_position(options)
+            self._position, self._decks = ({}, []) if options is None else self._set_up(options)
         except InputError:
             self._record[:] = before
             raise
@@ -120,25 +141,21 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         counted = {"illegal_actions": 0} if self.illegal_action == "random" else {}
         self.infos = {agent: counted.copy() for agent in agents}
         self._playing = (1 << len(agents)) - 1
-        self._last_hand = b""
+        self._deals, self._actions, self._hand_just_ended = bytearray(), bytearray(), False
         self._settle_and_deal()
         if self.render_mode == "human":
             self.render()
 
-    def _set_position(self, position: Mapping[str, Any]) -> list[list[int]]:
-        """Apply the options of `reset`, and give its decks, the first one last."""
-        if not isinstance(position, Mapping):
-            raise InputError(f"the options of reset must be a dict, not {position!r}")
-        table = self._tables[0]
-        if position.get("dealer") is not None:
-            table.dealer = whole_number("dealer", position["dealer"], 0, self.spec.num_players - 1)
-        self.spec.game.set_position(table, position)
-        decks = position.get("decks")
-        if decks is None:
-            return []
+    def _set_up(self, options: Mapping[str, Any]) -> tuple[dict[str, Any], list[list[int]]]:
+        """Apply the options of `reset`. Give the game's own, and the decks, the first one last."""
+        if options.get("dealer") is not None:
+            last_seat = self.spec.num_players - 1
+            self.table.dealer = whole_number("dealer", options["dealer"], 0, last_seat)
+        decks = [] if options.get("decks") is None else options["decks"]
         if not isinstance(decks, Sequence) and not np.ndim(decks):
             raise InputError(f"decks must be a list of decks, not {decks!r}")
-        return [self.spec.check_deck(f"decks[{i}]", deck) for i, deck in enumerate(decks)][::-1]
+        checked = [self.spec.check_deck(f"decks[{i}]", deck) for i, deck in enumerate(decks)]
+        return self.spec.game.set_position(self.table, options), checked[::-1]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         for _ in range(min(max_iter, 2**62)):
@@ -160,28 +177,36 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             self._retire(action)
             return
         number = action if type(action) is int and 0 <= action < 64 else action_number(action)
-        seat = self._loops.move(self._tables, number, False, self._observation, self._mask)
+        seat = self._loops.move(self._tables, number, self._observation, self._mask)
+        if seat == ILLEGAL:
+            self.step(self._stand_in_for(action))
+            return
+        self._actions.append(number)
         if seat >= 0 and self._routine:
             self.agent_selection = self.possible_agents[seat]
         else:
-            self._finish_step(seat, action)
+            self._finish_step(seat)
 
-    def _finish_step(self, seat: int, action: object) -> None:
+    def check_action(self, action: object) -> None:
+        """Raise `IllegalActionError` unless the seat to act may do this."""
+        if action_number(action) not in members(self.table.legal):
+            raise self.spec.illegal(action, self.table.legal, f"for {self.agent_selection}")
+
+    def _stand_in_for(self, action: object) -> int:
+        if self.illegal_action == "raise":
+            self.check_action(action)
+        count = self.infos[self.agent_selection]["illegal_actions"]
+        self.infos[self.agent_selection] = {"illegal_actions": count + 1}
+        return engine(self.spec.game).whim_one(self._tables)
+
+    def _finish_step(self, seat: int) -> None:
         """All that a step may need besides passing the turn."""
-        if seat == ILLEGAL:
-            if self.illegal_action == "raise":
-                where = f"for {self.agent_selection}"
-                raise self.spec.illegal(action, self._tables[0].legal, where)
-            count = self.infos[self.agent_selection]["illegal_actions"]
-            self.infos[self.agent_selection] = {"illegal_actions": count + 1}
-            seat = self._loops.move(self._tables, -1, True, self._observation, self._mask)
         if not self._routine:
             self.rewards = dict.fromkeys(self.agents, 0.0)
-            self._last_hand = b""
             self._routine = self.render_mode is None
+        self._hand_just_ended = seat == NOBODY
         if seat == NOBODY:
-            if self.render_mode:
-                self._last_hand = bytes(self._record)
+            self._finished_hand = bytes(self._record)
             self._settle_and_deal()
         else:
             self.agent_selection = self.possible_agents[seat]
@@ -203,8 +228,9 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             return
         shuffled = not self._decks
         if not shuffled:
-            self._tables[0].deck[: len(self.spec.cards)] = self._decks.pop()
+            self.table.deck[: len(self.spec.cards)] = self._decks.pop()
         seat = self._loops.deal(self._tables, shuffled, self._observation, self._mask)
+        self._deals += self._record
         self.agent_selection = self.possible_agents[seat]
 
     def _retire(self, action: object) -> None:
@@ -235,10 +261,24 @@ class CardEnv(AECEnv):  # type: ignore[misc]
     def render(self) -> Any:
         """The table as the selected agent sees it, after the end of a hand just finished."""
         self._require_reset()
-        records = self._last_hand + (self._record if self._playing else b"")
         seat = self.possible_agents.index(self.agent_selection)
-        tables = np.frombuffer(bytearray(records), self.spec.game.STATE)
-        return render([self.spec.game.scene(table, seat) for table in tables], self.render_mode)
+        tables = [self.finished_hand] if self._hand_just_ended else []
+        tables += [self.table] if self._playing else []
+        return render([self.spec.game.scene(s).seen_from(seat) for s in tables], self.render_mode)
+
+    def record(self) -> Record:
+        """The episode so far, to save or replay. It holds every card of each deck."""
+        self._require_reset()
+        deals = np.frombuffer(bytes(self._deals), self._tables.dtype)
+        return Record(
+            format=FORMAT,
+            game=self.spec.name,
+            options=self.spec.options,
+            dealer=int(deals["dealer"][0]),
+            decks=deals["deck"][:, : len(self.spec.cards)].tolist(),
+            actions=list(self._actions),
+            **self._position,
+        )
 
     def close(self) -> None:
         pass
@@ -251,3 +291,9 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if not self.agents:
             self._require_reset()
             raise InputError("the episode is over: call reset() to begin another")
+
+
+def _deal_number(options: object) -> int:
+    if not isinstance(options, Mapping):
+        raise InputError(f"the options of reset must be a dict, not {options!r}")
+    return whole_number("deal", options.get("deal", 0), 0, 2**62)

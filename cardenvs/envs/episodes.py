@@ -68,6 +68,7 @@ class Episodes:
             self._seed, self._begun = int(check_seed(seed)), 0
             self._draws = np.random.default_rng(self._seed)
             self.set_opponents(self._opponents)
+        self.table.batch.illegal_actions.fill(0)
         self.begin(self.table.all)
 
     def begin(self, rows: Array) -> None:
@@ -87,7 +88,9 @@ class Episodes:
 
     def scene(self, row: int) -> Scene:
         self._require_reset()
-        return self.spec.game.scene(self.table.batch.tables[row], int(self.table.seats[row]))
+        return self.spec.game.scene(self.table.batch.tables[row]).seen_from(
+            int(self.table.seats[row])
+        )
 
     def _draw_opponents(self, rows: Array) -> None:
         self.table.facing[rows] = self._shares.searchsorted(self._draws.random(len(rows)), "right")

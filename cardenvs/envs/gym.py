@@ -148,7 +148,7 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
         table = self.episodes.table
         observations, self._masks = table.view(table.all)
         self._masks[self._ended] = 1
-        info = {"action_mask": self._masks.copy()}
+        info: Info = {"action_mask": self._masks.copy()}
         if table.batch.illegal_action == "random":
             info["illegal_actions"] = table.batch.illegal_actions.copy()
         return observations, info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}

@@ -1,6 +1,7 @@
 """One seat against opponents, in many games: the base of evaluation and single-agent envs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,8 @@ class OneSeat:
         self.opponents: Sequence[Agent] = ()
         self.facing = np.zeros(num_games, np.int64)
         """Which of `opponents` holds all the other seats in each game."""
+        self.log: list[list[int]] | None = None
+        """If set, each game's actions are appended to its list. Play is the same, but slower."""
 
     def begin(self, rows: Array, seed: int, deals: Array, seats: Array) -> None:
         self.batch.restart(rows, seed, deals)
@@ -49,6 +52,7 @@ class OneSeat:
         self.batch.check_legal(rows, actions)
         loops, tables = engine(self.spec.game), self.batch.tables
         loops.play(tables, rows, actions)
+        self._note(rows, actions)
         self._let_opponents_move(rows)
         results = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), np.bool_)
         return Results(*results, loops.results(tables, rows, self.seats, *results))
@@ -62,16 +66,29 @@ class OneSeat:
     def _let_opponents_move(self, rows: Array) -> None:
         for number, opponent in enumerate(self.opponents):
             games = rows if len(self.opponents) == 1 else rows[self.facing[rows] == number]
-            if rule_module := getattr(opponent, "rule_module", None):
+            rule_module = getattr(opponent, "rule_module", None)
+            if rule_module and self.log is None:
                 table_player(self.spec.game, rule_module)(self.batch.tables, games, self.seats)
             else:
-                self._ask_until_done(opponent, games)
+                self._ask_until_done(opponent, rule_module, games)
 
-    def _ask_until_done(self, opponent: Agent, rows: Array) -> None:
-        turn, playing = self.batch.tables["seat"], self.batch.tables["playing"]
+    def _ask_until_done(self, opponent: Agent, rule_module: str | None, rows: Array) -> None:
+        tables = self.batch.tables
+        turn, playing = tables["seat"], tables["playing"]
         while True:
             seats = self.seats[rows]
             rows = rows[(turn[rows] != seats) & (playing[rows] >> seats & 1 == 1)]
             if not len(rows):
                 return
-            self.batch.move(rows, opponent.act(*self.batch.view(rows, turn[rows])))
+            if rule_module:
+                choose = import_module(rule_module).choose
+                actions = [choose(tables[row], tables[row].legal) for row in rows]
+            else:
+                actions = opponent.act(*self.batch.view(rows, turn[rows]))
+            self.batch.move(rows, actions)
+            self._note(rows, actions)
+
+    def _note(self, rows: Array, actions: Iterable[int]) -> None:
+        if self.log is not None:
+            for row, action in zip(rows, actions, strict=True):
+                self.log[row].append(int(action))

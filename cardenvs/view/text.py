@@ -1,18 +1,22 @@
 """A scene as plain text."""
 
 from cardenvs.core.cards import card_name
-from cardenvs.core.scene import FACE_DOWN, Scene
+from cardenvs.core.scene import FACE_DOWN, Pile, Scene
+
+
+def _cards(pile: Pile) -> str:
+    return " ".join(
+        "??" if card.number == FACE_DOWN else card_name(card.number) for card in pile.cards
+    )
+
+
+def _notes(pile: Pile) -> str:
+    money = [] if pile.money is None else [f"${pile.money}"]
+    return ", ".join([*money, *pile.notes, *["to act"] * (pile.mood == "turn")])
 
 
 def scene_text(scene: Scene) -> str:
-    piles = scene.middle + scene.seats
-    cards = [
-        " ".join("??" if card == FACE_DOWN else card_name(card) for card in pile.cards)
-        for pile in piles
-    ]
-    label_width, cards_width = max(len(pile.label) for pile in piles), max(map(len, cards))
-    lines = [
-        f"  {pile.label:{label_width}}  {shown:{cards_width}}  {', '.join(pile.notes)}".rstrip()
-        for pile, shown in zip(piles, cards, strict=True)
-    ]
+    rows = [(pile.label, _cards(pile), _notes(pile)) for pile in scene.middle + scene.seats]
+    labels, cards = (max(len(row[column]) for row in rows) for column in range(2))
+    lines = [f"  {row[0]:{labels}}  {row[1]:{cards}}  {row[2]}".rstrip() for row in rows]
     return "\n".join([scene.title, *lines])

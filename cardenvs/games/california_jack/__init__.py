@@ -8,6 +8,7 @@ from .options import Options, set_options, set_position
 from .rules import deal, payoff, play, start
 from .scene import scene
 from .state import STATE
+from .story import move_words, tell_deal, tell_move
 
 VERSION = 0
 ACTIONS = tuple(map(card_name, range(NUM_CARDS)))

@@ -61,6 +61,8 @@ def set_options(s: State, options: Options) -> None:
     s.hand_size = options.hand_size
 
 
-def set_position(s: State, position: Mapping[str, Any]) -> None:
-    if position.get("scores") is not None:
-        s.score[:] = whole_numbers("scores", position["scores"], 2, 0, int(s.target) - 1)
+def set_position(s: State, position: Mapping[str, Any]) -> dict[str, Any]:
+    if position.get("scores") is None:
+        return {}
+    s.score[:] = whole_numbers("scores", position["scores"], 2, 0, int(s.target) - 1)
+    return {"scores": s.score.tolist()}

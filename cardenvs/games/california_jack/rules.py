@@ -90,7 +90,7 @@ def play(s: State, card: int) -> None:
         give_turn(s, 1 - seat)
         return
 
-    winner = seat ^ 1 ^ has(beaters(s, s.led), card)
+    winner = s.winner = seat ^ 1 ^ has(beaters(s, s.led), card)
     trick = 1 << s.led | 1 << card
     for point in range(GAME):
         s.points[winner] |= (trick & s.point_cards[point] != 0) << point

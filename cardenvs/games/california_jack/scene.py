@@ -1,33 +1,33 @@
-"""California Jack's table, as one seat sees it."""
+"""California Jack's table."""
 
 from cardenvs.core.cards import NO_CARD, SUIT_NAMES
 from cardenvs.core.game import NOBODY
-from cardenvs.core.scene import FACE_DOWN, Pile, Scene, player_name
+from cardenvs.core.scene import Card, Pile, Scene, player_name
 from cardenvs.core.sets import members
 
-from .rules import holds_point
-from .state import GAME, POINT_NAMES, State
+from .state import POINT_NAMES, State
 
 
-def scene(s: State, seat: int) -> Scene:
-    stock = int(s.deck_size - s.drawn)
+def scene(s: State, reply: int = NO_CARD) -> Scene:
+    """With `reply`, the seat to act has just laid that card on the trick."""
+    stock = s.deck[s.drawn : s.deck_size].tolist()
+    top = [Card(card) for card in stock[:1]]
+    trick = tuple(Card(int(card)) for card in (s.led, reply) if card != NO_CARD)
     number = s.hands_played + (s.seat != NOBODY)
     return Scene(
         title=f"California Jack, hand {number}: {SUIT_NAMES[s.trump]} are trumps",
-        seats=tuple(_player(s, player, seat) for player in range(2)),
-        middle=(
-            Pile("stock", (int(s.deck[s.drawn]),) if stock else (), (f"{stock} cards",)),
-            Pile("trick", () if s.led == NO_CARD else (int(s.led),)),
-        ),
+        seats=tuple(_player(s, seat, reply) for seat in range(2)),
+        middle=(Pile("stock", tuple(top), (f"{len(stock)} cards",)), Pile("trick", trick)),
     )
 
 
-def _player(s: State, player: int, viewer: int) -> Pile:
-    hand = int(s.hand[player])
-    visible = hand if player == viewer else hand & int(s.shown)
-    cards = (*members(visible), *[FACE_DOWN] * (hand ^ visible).bit_count())
-    settled = POINT_NAMES if s.seat == NOBODY else POINT_NAMES[:GAME]
-    notes = [f"score {s.score[player]}", f"{s.pips[player]} card points"]
-    notes += [name for point, name in enumerate(settled) if holds_point(s, player, point)]
-    notes += [role for role, who in (("dealer", s.dealer), ("to play", s.seat)) if who == player]
-    return Pile(player_name(player), cards, tuple(notes))
+def _player(s: State, seat: int, reply: int) -> Pile:
+    # Hidden cards come last: sorted in with the others, their places would hint at their ranks.
+    cards = [Card(card) for card in members(s.hand[seat] & s.shown)]
+    cards += [Card(card, 1 << seat) for card in members(s.hand[seat] & ~s.shown)]
+    notes = [f"score {s.score[seat]}", f"{s.pips[seat]} card points"]
+    notes += [f"took {POINT_NAMES[point]}" for point in members(s.points[seat])]
+    notes += ["dealer"] if seat == s.dealer else []
+    held = tuple(card for card in cards if card.number != reply)
+    mood = "turn" if seat == s.seat and reply == NO_CARD else ""
+    return Pile(player_name(seat), held, tuple(notes), mood=mood)

@@ -20,6 +20,7 @@ class State(Table):
 
     trump: int = field(np.int8)
     led: int = field(np.int8)  # The card on the table, or NO_CARD.
+    winner: int = field(np.int8)  # Of the latest trick.
     drawn: int = field(np.int8)  # The stock is `deck[drawn:deck_size]`.
     score: Array = field(np.int8, 2)
     points: Array = field(np.int8, 2)  # Which of High, Low and Jack are taken, as a set.

@@ -7,5 +7,6 @@ from .rules import deal, play, start
 from .scene import scene
 from .showdown import payoff
 from .state import ACTIONS, STATE
+from .story import move_words, tell_deal, tell_move
 
 VERSION = 0

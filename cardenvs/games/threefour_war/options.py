@@ -53,9 +53,9 @@ def set_options(s: State, options: Options) -> None:
     s.single_hand = options.episode == "hand"
 
 
-def set_position(s: State, position: Mapping[str, Any]) -> None:
+def set_position(s: State, position: Mapping[str, Any]) -> dict[str, Any]:
     if position.get("stacks") is None:
-        return
+        return {}
     most = MAX_PLAYERS * MAX_MONEY
     stacks = whole_numbers("stacks", position["stacks"], int(s.num_players), 0, most)
     funded = [seat for seat, stack in enumerate(stacks) if stack]
@@ -66,3 +66,4 @@ def set_position(s: State, position: Mapping[str, Any]) -> None:
     s.at_table = sum(1 << seat for seat in funded)
     if not s.single_hand:
         s.playing = s.at_table
+    return {"stacks": stacks}

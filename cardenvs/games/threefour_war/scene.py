@@ -1,6 +1,6 @@
-"""ThreeFour War's table, as one seat sees it."""
+"""ThreeFour War's table."""
 
-from cardenvs.core.scene import FACE_DOWN, Pile, Scene, player_name
+from cardenvs.core.scene import EVERYONE, Card, Pile, Scene, player_name
 from cardenvs.core.sets import members
 
 from .state import DUMMY_SIZE, FOUR, HIGH, LOW, PHASE_NAMES, SHOWDOWN, THREE, State
@@ -8,40 +8,42 @@ from .state import DUMMY_SIZE, FOUR, HIGH, LOW, PHASE_NAMES, SHOWDOWN, THREE, St
 HALF_NAMES = ("3-card", "4-card")
 
 
-def scene(s: State, seat: int) -> Scene:
+def scene(s: State) -> Scene:
     number = s.hands_played + (s.phase != SHOWDOWN)
+    pot = Pile("pot", (), (f"next peek ${s.price}",), int(s.pot))
     return Scene(
         title=f"ThreeFour War, hand {number}: {PHASE_NAMES[s.phase]}",
-        seats=tuple(_player(s, player, seat) for player in range(s.num_players)),
-        middle=(
-            Pile("pot", (), (f"${s.pot}", f"next peek ${s.price}")),
-            _dummy(s, THREE),
-            _dummy(s, FOUR),
-        ),
+        seats=tuple(_player(s, seat) for seat in range(s.num_players)),
+        middle=(_dummy(s, THREE), pot, _dummy(s, FOUR)),
     )
+
+
+def to_call(s: State, seat: int) -> int:
+    return int(s.stake - s.staked[seat]) * int(s.bet)
 
 
 def _dummy(s: State, half: int) -> Pile:
     cards = s.dummy[half, : DUMMY_SIZE[half]].tolist()
-    shown = len(cards) if s.phase == SHOWDOWN else int(s.flipped[half])
-    return Pile(f"{HALF_NAMES[half]} dummy", (*cards[:shown], *[FACE_DOWN] * (len(cards) - shown)))
+    shown = len(cards) if s.phase == SHOWDOWN else s.flipped[half]
+    seen = tuple(Card(card, EVERYONE if place < shown else 0) for place, card in enumerate(cards))
+    return Pile(f"{HALF_NAMES[half]} dummy", seen)
 
 
-def _player(s: State, player: int, viewer: int) -> Pile:
-    cards = s.cards[player, : s.held[player]].tolist()
-    in_hand = player in members(s.in_hand)
-    if cards and player != viewer and not (in_hand and s.phase == SHOWDOWN):
-        cards[0] = FACE_DOWN
-    to_call = int(s.stake - s.staked[player]) * int(s.bet)
-    notes = {
-        f"${s.stack[player]}": True,
-        "dealer": player == s.dealer,
+def _player(s: State, seat: int) -> Pile:
+    cards = [Card(card) for card in s.cards[seat, : s.held[seat]].tolist()]
+    in_hand = seat in members(s.in_hand)
+    if cards and not (in_hand and s.phase == SHOWDOWN):
+        cards[0] = Card(cards[0].number, 1 << seat)
+    won = [half for half in (THREE, FOUR) if seat in members(s.winners[half])]
+    applies = {
+        "dealer": seat == s.dealer,
         "folded": cards and not in_hand,
-        f"${to_call} to call": in_hand and to_call,
-        "called high": player in members(s.called[HIGH]),
-        "called low": player in members(s.called[LOW]),
-        **{f"won the {HALF_NAMES[h]} half": player in members(s.winners[h]) for h in (THREE, FOUR)},
-        "out": player not in members(s.at_table),
-        "to act": player == s.seat,
+        f"${to_call(s, seat)} to call": in_hand and to_call(s, seat),
+        "called high": seat in members(s.called[HIGH]),
+        "called low": seat in members(s.called[LOW]),
+        "won": won,
+        "out": seat not in members(s.at_table),
     }
-    return Pile(player_name(player), tuple(cards), tuple(note for note in notes if notes[note]))
+    notes = tuple(note for note in applies if applies[note])
+    mood = "turn" if seat == s.seat else "winner" if won else "" if in_hand else "idle"
+    return Pile(player_name(seat), tuple(cards), notes, int(s.stack[seat]), mood)

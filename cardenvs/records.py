@@ -1,0 +1,59 @@
+"""Game records: all that is needed to play a game again exactly."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field
+
+from cardenvs.core.errors import InputError
+from cardenvs.core.files import read_text, write_whole
+from cardenvs.core.settings import Settings
+
+FORMAT = 1
+
+
+class Opinion(Settings):
+    """What a neural agent thought as it moved."""
+
+    probabilities: dict[str, Annotated[float, Field(ge=0, le=1)]]
+    value: float
+
+
+class Record(Settings):
+    """Other keys are kept. Among them are the game's `scores` or `stacks`, if it began part-way."""
+
+    model_config = ConfigDict(extra="allow")
+
+    format: int = Field(FORMAT, ge=1, le=FORMAT)
+    game: str
+    options: dict[str, Any] = Field(default_factory=dict)
+    dealer: int
+    decks: list[Any]
+    actions: list[Any]
+    players: list[str] = Field(default_factory=list)
+    opinions: dict[str, Opinion] = Field(default_factory=dict)
+    """By the step's number, counting from 1."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a new JSON file."""
+        require_new(Path(path))
+        write_whole(Path(path), f"{self.model_dump_json()}\n".encode())
+
+
+def require_new(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} already exists, and records are never overwritten")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent} to save {path.name} in")
+
+
+def read_record(path: str | PathLike[str]) -> Record:
+    try:
+        saved = json.loads(read_text(Path(path)))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not a game record, since it is not JSON: {error}") from None
+    if not isinstance(saved, dict):
+        raise InputError(f"{path} is not a game record, which is one JSON object")
+    return Record.check(saved, "record key")

@@ -1,0 +1,123 @@
+"""Records, their stories and their pictures."""
+
+import json
+import re
+
+import gymnasium
+import numpy as np
+import pytest
+from PIL import Image
+
+import cardenvs
+from cardenvs.core.cards import card_in_words
+from cardenvs.core.scene import EVERYONE
+from cardenvs.records import read_record
+from cardenvs.train import evaluate
+from cardenvs.train.watching import record_game
+from cardenvs.view.exports import export
+from cardenvs.view.replay import replay, story
+from tests.helpers import CJ, MINI, WAR, every_table, turns
+
+
+def replayed(record):
+    for env, action in replay(record):
+        env.step(action)
+    return env
+
+
+@pytest.mark.parametrize(
+    ("game", "position"), [(CJ, {"scores": [3, 7]}), (WAR, {"stacks": [9, 0, 80, 50]})]
+)
+def test_a_saved_game_replays_exactly(game, position, tmp_path):
+    env = cardenvs.make(game, illegal_action="random")
+    env.reset(options=position)
+    while env.table.playing:
+        env.step(-1)
+    env.record().save(tmp_path / "game.json")
+    again = replayed(read_record(tmp_path / "game.json"))
+    assert (again.state() == env.state()).all()
+    assert again.last()[1:3] == env.last()[1:3]
+    with pytest.raises(cardenvs.InputError, match="never overwritten"):
+        env.record().save(tmp_path / "game.json")
+
+
+@pytest.mark.parametrize("opponent", ["random", "heuristic", "search:10"])
+def test_eval_keeps_the_very_games_that_it_reports(opponent, tmp_path):
+    kept = evaluate(WAR, "caller", opponent, games=8, records=tmp_path / "kept").results[0]
+    assert kept == evaluate(WAR, "caller", opponent, games=8).results[0]
+    records = list(map(read_record, tmp_path.rglob("*.json")))
+    rewards = [replayed(r).rewards[f"player_{r.players.index('caller')}"] for r in records]
+    assert (len(rewards), np.mean(rewards)) == pytest.approx((8, kept.reward.mean))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda r: r["actions"].insert(3, r["actions"][0]), "step 4 .* illegal"),
+        (lambda r: r["actions"].insert(0, "2c"), "step 1 .* illegal"),
+        (lambda r: r["actions"].append(0), r"step \d+ .* already over"),
+        (lambda r: r.update(decks=r["decks"][:1]), "step 53 .* no deck for hand 2"),
+        (lambda r: r["decks"][1].pop(), r"decks\[1\] must hold 52"),
+        (lambda r: r.pop("dealer"), "dealer is required"),
+        (lambda r: r.update(format=2), "format cannot be 2"),
+        (lambda r: r.update(game="snap"), "unknown game"),
+    ],
+)
+def test_a_damaged_record_is_refused_at_its_first_fault(damage, message, tmp_path):
+    saved = record_game(CJ, ["random"], seed=0).model_dump()
+    damage(saved)
+    (tmp_path / "game.json").write_text(json.dumps(saved))
+    with pytest.raises(cardenvs.InputError, match=message):
+        story(read_record(tmp_path / "game.json"))
+
+
+@every_table
+def test_the_story_names_no_hidden_card(game, options):
+    record = record_game(game, ["random"], seed=0, **options)
+    moments = story(record)
+    assert sum(moment.mover is not None for moment in moments) == len(record.actions)
+    for (sentence, scene, _), *_ in moments:
+        cards = [card for pile in scene.seats + scene.middle for card in pile.cards]
+        assert not [
+            c for c in cards if c.seen_by != EVERYONE and card_in_words(c.number) in sentence
+        ]
+
+
+def test_the_story_accounts_for_every_dollar_of_a_showdown():
+    moments = story(record_game(WAR, ["caller", "random"], seed=3, stack=500))
+    sentences = " ".join(moment.beat.sentence for moment in moments).split(" deals. ")[1:]
+    pots = [m.beat.scene.middle[1].money for m in moments if m.beat.reveals]
+    contested = [hand for hand in sentences if "half goes" in hand]
+    for pot, hand in zip(pots, contested, strict=True):
+        won = sum(map(int, re.findall(r"wins \$(\d+)", hand)))
+        won += 2 * sum(map(int, re.findall(r"win \$(\d+) each", hand)))
+        matched = sum(map(int, re.findall(r"pays \$(\d+)(?!\d| to)", hand)))
+        assert f"${pot - won + matched} carries" in hand
+    assert len(pots) > 2
+
+
+def test_frames_show_the_cards_with_no_display(game, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    env = cardenvs.make(game, render_mode="rgb_array", episode="hand")
+    env.reset(seed=0)
+    frames = np.stack([env.render() for _ in turns(env)])
+    assert (frames.dtype, frames.shape[-1]) == (np.uint8, 3)
+    assert (frames.min(axis=-1) > 240).mean() > 0.01  # The cards' white faces.
+    assert len({frame.tobytes() for frame in frames}) > len(frames) / 2
+
+
+def test_gymnasium_records_a_video(tmp_path):
+    pytest.importorskip("moviepy")
+    env = gymnasium.make(f"cardenvs/{CJ}-v0", render_mode="rgb_array", **MINI)
+    with gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos")) as recording:
+        recording.reset(seed=0)
+        while not recording.step(env.action_masks().argmax())[2]:
+            pass
+    assert next(tmp_path.rglob("*.mp4")).stat().st_size > 5000
+
+
+def test_a_gif_has_a_frame_for_each_step(tmp_path):
+    record = record_game(CJ, ["random"], seed=0, **MINI)
+    export(record, tmp_path / "hand.gif")
+    with Image.open(tmp_path / "hand.gif") as gif:
+        assert gif.n_frames == len(story(record))

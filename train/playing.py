@@ -1,0 +1,106 @@
+"""A person against agents, in the terminal."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import cardenvs
+from cardenvs import agents
+from cardenvs.agents import Agent, AgentLike
+from cardenvs.core.errors import whole_number
+from cardenvs.core.scene import Beat, player_name
+from cardenvs.core.sets import members
+from cardenvs.records import require_new
+from cardenvs.train.watching import annotated, ask, fill_seats, seat_all
+from cardenvs.view.replay import told_step
+from cardenvs.view.text import scene_text
+
+
+def strongest(game: str) -> str:
+    """Of the agents that this installation can run."""
+    return [name for name in agents.names(game) if name != "champion" or find_spec("torch")][-1]
+
+
+def play(
+    game: str,
+    against: Sequence[AgentLike] = ("heuristic",),
+    seat: int = 0,
+    seed: int | None = None,
+    record: Path | None = None,
+    **options: Any,
+) -> None:
+    """Play to the end, or until `quit`, Ctrl-C or the end of input. `record` keeps the game."""
+    env = cardenvs.make(game, **options)
+    seat = whole_number("seat", seat, 0, env.spec.num_players - 1)
+    if record:
+        require_new(record)
+    lineup = fill_seats(against, env.spec.num_players - 1)
+    seated: list[Any] = seat_all(lineup, env, seed)
+    names = list(map(agents.name_of, lineup))
+    person = _Person(env, seat)
+    seated.insert(seat, person)
+    names.insert(seat, "you")
+
+    env.reset(seed=seed)
+    print("; ".join(f"{player_name(i)}: {name}" for i, name in enumerate(names)))
+    print("Type a move or its number, hint, or quit.\n")
+    try:
+        person.hear([env.spec.game.tell_deal(env.table)])
+        while not env.terminations[player_name(seat)]:
+            mover = seated[env.table.seat]
+            person.hear(told_step(env, person.choose() if mover is person else ask(mover, env)))
+        print(f"Your game is over. Your reward is {env.rewards[player_name(seat)]:+.3g}.")
+    except (EOFError, KeyboardInterrupt):
+        print("\nGoodbye.")
+    if record:
+        annotated(env.record(), names, seated).save(record)
+        print(f"Saved in {record}.")
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"^the |[\s\ufe0e\ufe0f.!$-]", "", text.lower().strip())
+
+
+class _Person:
+    def __init__(self, env: Any, seat: int) -> None:
+        self.env, self.seat = env, seat
+
+    @cached_property
+    def adviser(self) -> Agent:
+        spec = self.env.spec
+        with warnings.catch_warnings(action="error", category=UserWarning):
+            try:
+                return agents.seat_at(strongest(spec.name), spec.name, 0, **spec.options)
+            except UserWarning:  # The champion does not know these rules, but search does.
+                return agents.seat_at("search", spec.name, 0, **spec.options)
+
+    def hear(self, beats: list[Beat]) -> None:
+        for beat in beats:
+            if beat.reveals:
+                print(f"\n{scene_text(beat.scene.seen_from(self.seat))}\n")
+            print(beat.sentence)
+
+    def choose(self) -> int:
+        game, table = self.env.spec.game, self.env.table
+        legal = members(table.legal)
+        words = {move: game.move_words(table, move) for move in range(len(game.ACTIONS))}
+        meanings = {_squeezed(word): move for move in words for word in words[move]}
+        meanings |= {str(number): move for number, move in enumerate(legal, 1)}
+        menu = "   ".join(f"{number}) {words[move][0]}" for number, move in enumerate(legal, 1))
+        print(f"\n{scene_text(game.scene(table).seen_from(self.seat))}\n\n{menu}")
+        while True:
+            typed = _squeezed(input(f"{player_name(self.seat)}> "))
+            if typed in ("quit", "exit", "q"):
+                raise EOFError
+            if typed in ("hint", "?"):
+                advice = words[ask(self.adviser, self.env)][0]
+                print(f"{agents.name_of(self.adviser)} suggests: {advice}")
+            elif meanings.get(typed) in legal:
+                return meanings[typed]
+            else:
+                slip = "You cannot play that now" if typed in meanings else "That is not a move"
+                print(f"{slip}. Type hint, quit, or one of:\n{menu}")
