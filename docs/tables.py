@@ -22,7 +22,7 @@ def filled(page: Path, tables: Mapping[str, str]) -> str:
     """The page with each table between its markers, `<!-- name -->` and `<!-- end -->`."""
     text = page.read_text("utf-8")
     for name, table in tables.items():
-        before, after = re.split(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", text)
+        before, after = re.split(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", text, maxsplit=1)
         text = f"{before}{table}\n{after}"
     return text
 

@@ -53,7 +53,8 @@ def record_game(
 def annotated(record: Record, names: list[str], seated: Sequence[Any]) -> Record:
     """With the players' names, and the opinion behind each move of an agent that has a `value`."""
     opinions = {}
-    for step, (env, action) in enumerate(replay(record), 1):
+    steps = replay(record) if any(hasattr(agent, "value") for agent in seated) else ()
+    for step, (env, action) in enumerate(steps, 1):
         agent = seated[env.table.seat]
         if hasattr(agent, "value"):
             observation, mask = env.observe(env.agent_selection).values()

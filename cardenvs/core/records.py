@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,11 @@ def copy_records(records: Array) -> Array:
 def snapshot(record: Any) -> Any:
     """A copy of one record."""
     return np.frombuffer(bytearray(record.tobytes()), record.dtype)[0]
+
+
+def unpacked(record: Any) -> Any:
+    """A record's fields as attributes that Python reads many times faster."""
+    return SimpleNamespace(**dict(zip(record.dtype.names, record.item(), strict=True)))
 
 
 class Layout(dict[str, slice]):

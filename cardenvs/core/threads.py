@@ -6,17 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+HEAD_START = 400
+"""About how many games the calling thread gets through while the others wake."""
+
 
 def share_out(
     work: Callable[..., None], arguments: tuple[Any, ...], games: int, threads: int
 ) -> None:
-    """Call `work(*arguments, start, stop)` for an equal run of the games on each thread."""
-    ends = [games * part // threads for part in range(threads + 1)]
-    jobs = [
-        _pool(threads).submit(work, *arguments, ends[i], ends[i + 1]) for i in range(1, threads)
-    ]
+    """Call `work(*arguments, start, stop)` for one run of the games on each thread."""
+    share = max(games - HEAD_START, 0) // threads
+    own = games - share * (threads - 1)
+    starts = range(own, games, share) if share else ()
+    jobs = [_pool(threads).submit(work, *arguments, start, start + share) for start in starts]
     try:
-        work(*arguments, 0, ends[1])
+        work(*arguments, 0, own)
     finally:
         for job in jobs:
             job.result()

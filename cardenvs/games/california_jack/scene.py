@@ -2,6 +2,7 @@
 
 from cardenvs.core.cards import NO_CARD, SUIT_NAMES
 from cardenvs.core.game import NOBODY
+from cardenvs.core.records import unpacked
 from cardenvs.core.scene import Card, Pile, Scene, player_name
 from cardenvs.core.sets import members
 
@@ -10,6 +11,7 @@ from .state import POINT_NAMES, State
 
 def scene(s: State, reply: int = NO_CARD) -> Scene:
     """With `reply`, the seat to act has just laid that card on the trick."""
+    s = unpacked(s)
     stock = s.deck[s.drawn : s.deck_size].tolist()
     top = [Card(card) for card in stock[:1]]
     trick = tuple(Card(int(card)) for card in (s.led, reply) if card != NO_CARD)

@@ -1,5 +1,6 @@
 """ThreeFour War's table."""
 
+from cardenvs.core.records import unpacked
 from cardenvs.core.scene import EVERYONE, Card, Pile, Scene, player_name
 from cardenvs.core.sets import members
 
@@ -9,6 +10,7 @@ HALF_NAMES = ("3-card", "4-card")
 
 
 def scene(s: State) -> Scene:
+    s = unpacked(s)
     number = s.hands_played + (s.phase != SHOWDOWN)
     pot = Pile("pot", (), (f"next peek ${s.price}",), int(s.pot))
     return Scene(
