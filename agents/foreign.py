@@ -42,6 +42,7 @@ class Batched:
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
+        self.name = getattr(agent, "name", type(agent).__name__)
         self._takes_batches: bool | None = None
 
     def act(self, observation: Array, action_mask: Array) -> Array:

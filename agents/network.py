@@ -26,10 +26,13 @@ class Network(nn.Module):
         self.encoder = Encoder(spec)
         self.layers = list(layers)
         self.move_width = move_width if self.encoder.move_size else 0
-        self.read_move = nn.Linear(self.encoder.move_size, move_width) if self.move_width else None
-        sizes = [self.encoder.situation_size + self.move_width, *layers]
-        self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
-        self.head = nn.Linear(sizes[-1], 1 + (self.move_width or len(spec.actions)))
+        with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
+            self.read_move = (
+                nn.Linear(self.encoder.move_size, move_width) if self.move_width else None
+            )
+            sizes = [self.encoder.situation_size + self.move_width, *layers]
+            self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+            self.head = nn.Linear(sizes[-1], 1 + (self.move_width or len(spec.actions)))
 
     def initialise(self, generator: torch.Generator) -> None:
         for layer in self.modules():

@@ -95,12 +95,12 @@ class Batch:
         """Play one action in each game, or in those that `active` marks."""
         chosen = integers("actions", actions, self.num_games)
         if active is None:
-            self.check_legal(self._all, chosen)
+            self._check_legal(self._all, chosen)
             return self._step(chosen, self._all_active)
         moving = np.array(active)
         if moving.dtype != np.bool_ or moving.shape != (self.num_games,):
             raise InputError(_wanted("active", "booleans", self.num_games, moving))
-        self.check_legal(np.flatnonzero(moving), chosen[moving])
+        self._check_legal(np.flatnonzero(moving), chosen[moving])
         return self._step(chosen, moving)
 
     def observe(self, seats: ArrayLike) -> Array:
@@ -135,7 +135,7 @@ class Batch:
         if (rows[1:] <= rows[:-1]).any():
             raise InputError("rows must be in rising order, with none repeated")
         actions = integers("actions", actions, len(rows))
-        self.check_legal(rows, actions)
+        self._check_legal(rows, actions)
         outcome = self._blank_outcome(len(rows))
         self._engine.move(self.tables, rows, actions, *outcome)
         return Outcome(*outcome)
@@ -159,7 +159,7 @@ class Batch:
     def _rows(self, rows: ArrayLike) -> Array:
         return integers("rows", rows, np.size(rows), below=self.num_games)
 
-    def check_legal(self, rows: Array, actions: Array) -> None:
+    def _check_legal(self, rows: Array, actions: Array) -> None:
         """Raise for the first illegal action, or count them all, as `illegal_action` says."""
         illegal = np.empty(len(rows), np.bool_)
         first = self._engine.first_illegal(self.tables, rows, actions, illegal)

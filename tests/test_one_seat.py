@@ -143,3 +143,17 @@ def test_misuse_is_refused(game):
         pass
     with pytest.raises(cardenvs.InputError, match="episode is over"):
         env.step(0)
+
+
+def test_an_opponents_illegal_move_is_never_forgiven():
+    class Stubborn:
+        def act(self, observation, action_mask):
+            return -1
+
+    env = make(CJ, opponents="random", illegal_action="random")
+    env.reset(seed=0)
+    env.set_opponents(Stubborn())
+    with pytest.raises(cardenvs.IllegalActionError, match="for the opponent Stubborn"):
+        [env.step(0) for _ in range(2)]
+    with pytest.raises(cardenvs.InputError, match=r"call reset\(\)"):
+        env.step(0)

@@ -82,3 +82,10 @@ def test_money_is_never_made_lost_or_owed(options, seed):
         assert s.stack.sum() + s.pot == money
         assert min(s.stack.min(), s.pot) >= 0
     assert s.stack.sum() + s.pot == money
+
+
+def test_the_seed_chooses_a_dealer_who_has_money():
+    env = cardenvs.make(WAR)
+    for seed in range(8):
+        env.reset(seed=seed, options={"stacks": [0, 50, 50, 0]})
+        assert env.table.dealer in (1, 2)

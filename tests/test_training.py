@@ -1,5 +1,6 @@
 import json
 import pickle
+import random
 import shutil
 import signal
 
@@ -163,6 +164,8 @@ def test_a_policy_that_does_not_fit_is_refused(folder, change, message):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(cardenvs.InputError, match=message):
         agents.load(folder, CJ)
+    with pytest.raises(cardenvs.InputError, match=message):
+        train(CJ, folder, resume=True)
 
 
 def test_truncated_files_are_refused(folder):
@@ -178,3 +181,29 @@ def test_a_config_saved_on_windows_reads_the_same(tmp_path):
     path = tmp_path / "my config.toml"
     path.write_bytes(b"\xef\xbb\xbf" + configs.shipped()[CJ].read_bytes().replace(b"\n", b"\r\n"))
     assert read_config(path) == read_config(CJ)
+
+
+def test_resuming_never_replaces_a_policy_whose_checkpoints_are_gone(run, folder):
+    shutil.rmtree(folder / "checkpoints")
+    with pytest.raises(cardenvs.InputError, match="no checkpoint"):
+        train(CJ, folder, resume=True)
+    assert (folder / "policy.safetensors").read_bytes() == weights(run)
+
+
+def test_resuming_a_finished_run_leaves_its_config_true(folder):
+    train(CJ, folder, resume=True, steps=1)
+    assert read_config(folder / "config.toml").steps == 512
+
+
+def test_the_returned_model_can_go_on_learning(tmp_path):
+    model = train(CJ, tmp_path, steps=1, **TINY).model
+    assert model.learn(256).num_timesteps == 256
+
+
+def test_training_and_loading_leave_the_global_generators_alone(tmp_path):
+    def states():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+
+    before = states()
+    load_model(train(CJ, tmp_path, steps=1, **TINY).folder, CJ)
+    assert states() == before

@@ -30,7 +30,7 @@ def save_checkpoint(folder: Path, learner: Learner, curve: list[Point]) -> None:
         "about": {"json": torch.from_numpy(np.array(list(json.dumps(about).encode()), np.uint8))},
         "network": learner.network.state_dict(),
         "average": learner.average.state_dict(),
-        # By field name, so that a checkpoint outlives changes to the record's layout.
+        # By field name, so that a checkpoint does not depend on the fields' order.
         "tables": {
             name: torch.from_numpy(tables[name].copy()) for name in tables.dtype.fields or ()
         },
@@ -47,6 +47,10 @@ def save_checkpoint(folder: Path, learner: Learner, curve: list[Point]) -> None:
 def restore_checkpoint(folder: Path, learner: Learner) -> list[Point]:
     """Put `learner` where the latest checkpoint left off, if there is one, and give its curve."""
     if not _saved(folder):
+        if (folder / "policy.safetensors").exists():
+            raise InputError(
+                f"{folder} has no checkpoint: begin a new run with start_from={folder}"
+            )
         return []
     path = _saved(folder)[-1]
     groups: dict[str, dict[str, Tensor]] = {}
@@ -63,9 +67,10 @@ def restore_checkpoint(folder: Path, learner: Learner) -> list[Point]:
     moments = {int(g.split("/")[1]): state for g, state in groups.items() if "optimizer/" in g}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     tables = learner.env.batch.tables
+    shapes = {name: tables[name].shape for name in tables.dtype.fields or ()}
+    if {name: column.shape for name, column in groups["tables"].items()} != shapes:
+        raise InputError(f"the games in {path} do not fit the config in {folder}")
     for name, column in groups["tables"].items():
-        if column.shape != tables[name].shape:
-            raise InputError(f"{path} was not made with the config that is in {folder}")
         tables[name] = column.numpy()
     learner.env.refresh()
     learner.model.num_timesteps = about["steps"]

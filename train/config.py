@@ -86,7 +86,9 @@ class Config(Settings):
         for key, value in changes.items():
             if key in options or key.startswith("options."):
                 values["options"][key.removeprefix("options.")] = value
-            elif key == "options" and isinstance(value, Mapping):
+            elif key == "options":
+                if not isinstance(value, Mapping):
+                    raise InputError(f"options must be a table of game options, not {value!r}")
                 values["options"].update(value)
             elif key in values:
                 values[key] = value

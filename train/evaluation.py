@@ -115,7 +115,13 @@ def evaluate(
             rewards, wins = play_duplicate(spec, *pairing, deals, seed, advance, keep)
             estimates = mean_of(rewards.mean(axis=1)), rate_of(wins.mean(axis=1))
             results.append(Result(names[1], rewards.size, *estimates))
-    return Report(game, spec.options, agents.name_of(agent), seeds, results)
+    return Report(
+        game,
+        spec.options,
+        agents.name_of(agent),
+        seeds if isinstance(seeds, str) else seed,
+        results,
+    )
 
 
 def _keep_record(

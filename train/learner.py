@@ -47,9 +47,10 @@ class Learner:
                 "weight_decay": config.weight_decay,
                 "temperature": config.temperature,
             },
-            seed=config.seed,
             device=_device(config.device),
         )
+        self.model.seed = config.seed  # Given earlier, it would reseed the global generators too.
+        self.env.seed(config.seed)
         self.model.set_logger(Logger(None, []))
         self.model._last_obs = self.env.reset()
         self.network: Network = self.model.policy.network  # type: ignore[assignment]

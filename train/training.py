@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.logger import configure
+from stable_baselines3.common.logger import Logger, configure
 
 from cardenvs import agents
 from cardenvs.agents.neural import NeuralAgent, UntrainedRulesWarning
@@ -65,8 +65,12 @@ def train(
             if not resume:
                 run_folder.require_unused(folder)  # Another run may have begun since we looked.
             curve = restore_checkpoint(folder, learner)
-            run_folder.describe_run(folder, learner.config)
-            _Session(learner, folder, curve).run(progress, interrupted)
+            session = _Session(learner, folder, curve)
+            if session.part_done < 1 or not curve:
+                run_folder.describe_run(folder, learner.config)
+                session.run(progress, interrupted)
+            session.publish()
+    learner.model.set_logger(Logger(None, []))
     learner.network.load_state_dict(learner.average.state_dict())
     return Run(folder, learner.config, learner.model, learner.agent(str(folder)), curve)
 
@@ -89,9 +93,11 @@ def _neural_agent(name: str | PathLike[str], game: str, options: Mapping[str, An
 
 
 def _new_learner(config: Config, resumed: Path | None) -> Learner:
-    if config.start_from is None or (resumed and (resumed / "policy.json").exists()):
+    # A resumed run's own policy gives the network's size, and is refused if it no longer fits.
+    start = resumed if resumed and (resumed / "policy.json").exists() else config.start_from
+    if start is None:
         return Learner(config)
-    return Learner(config, _neural_agent(config.start_from, config.game, config.options).network)
+    return Learner(config, _neural_agent(start, config.game, config.options).network)
 
 
 def _resumed_config(folder: Path, game: str, changes: Mapping[str, Any]) -> Config:
@@ -169,7 +175,6 @@ class _Session:
                 self._check()
                 logger.dump(learner.steps)
             bar.update(task, status=self._status())
-        self._publish()
 
     def _status(self) -> str:
         steps = self.learner.steps
@@ -190,9 +195,9 @@ class _Session:
         learner.model.logger.record("strength/reward", result.reward.mean)
         learner.model.logger.record("time/steps_per_second", learner.steps / self.seconds)
         save_checkpoint(self.folder, learner, self.curve)
-        self._publish()
+        self.publish()
 
-    def _publish(self) -> None:
+    def publish(self) -> None:
         learner = self.learner
         save_policy(self.folder / "policy", learner.agent(), learner.steps)
         title = f"{self.config.game} against {self.yardstick}"

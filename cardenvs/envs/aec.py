@@ -296,4 +296,4 @@ class CardEnv(AECEnv):  # type: ignore[misc]
 def _deal_number(options: object) -> int:
     if not isinstance(options, Mapping):
         raise InputError(f"the options of reset must be a dict, not {options!r}")
-    return whole_number("deal", options.get("deal", 0), 0, 2**62)
+    return whole_number("deal", options.get("deal") or 0, 0, 2**62)

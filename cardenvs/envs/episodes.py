@@ -69,6 +69,7 @@ class Episodes:
             self._draws = np.random.default_rng(self._seed)
             self.set_opponents(self._opponents)
         self.table.batch.illegal_actions.fill(0)
+        self.table.stalled = False
         self.begin(self.table.all)
 
     def begin(self, rows: Array) -> None:

@@ -1,6 +1,6 @@
 """One seat against opponents, as a Gymnasium `Env` and `VectorEnv`.
 
-Once an episode has ended, the next action is ignored. So the mask that comes with its last
+The vector env ignores the action after an episode's end. So the mask that comes with a last
 observation allows every action, and code that samples from masks needs no special case.
 """
 
@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from cardenvs.batch import integers
-from cardenvs.core.errors import InputError, action_number, one_of
+from cardenvs.core.errors import InputError, one_of
 from cardenvs.core.records import Array
 from cardenvs.envs.episodes import Episodes, Opponents
 from cardenvs.view.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
@@ -53,7 +53,7 @@ class CardGymEnv(gymnasium.Env[Array, Any]):
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
         if self._ended:
             raise InputError("the episode is over: call reset() to begin another")
-        results = self.episodes.play(self.episodes.table.all, np.array([action_number(action)]))
+        results = self.episodes.play(self.episodes.table.all, np.asarray(action).reshape(-1))
         self._ended = results.endings > 0
         observation, info = self._look()
         return observation, results.rewards.item(), self._ended, False, info

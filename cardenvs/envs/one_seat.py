@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardenvs.agents import Agent
+from cardenvs.agents import Agent, name_of
 from cardenvs.agents.scripted import table_player
 from cardenvs.batch import Batch, integers
+from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.engine import engine
 from cardenvs.specs import Spec
@@ -41,6 +42,8 @@ class OneSeat:
         """Which of `opponents` holds all the other seats in each game."""
         self.log: list[list[int]] | None = None
         """If set, each game's actions are appended to its list. Play is the same, but slower."""
+        self.stalled = False
+        """An opponent raised an error, and so left some games on its own turn."""
 
     def begin(self, rows: Array, seed: int, deals: Array, seats: Array) -> None:
         self.batch.restart(rows, seed, deals)
@@ -49,7 +52,9 @@ class OneSeat:
 
     def play(self, rows: Array, actions: ArrayLike) -> Results:
         actions = integers("actions", actions, len(rows))
-        self.batch.check_legal(rows, actions)
+        if self.stalled:
+            raise InputError("an opponent failed in the middle of its turn: call reset()")
+        self.batch._check_legal(rows, actions)
         loops, tables = engine(self.spec.game), self.batch.tables
         loops.play(tables, rows, actions)
         self._note(rows, actions)
@@ -70,7 +75,9 @@ class OneSeat:
             if rule_module and self.log is None:
                 table_player(self.spec.game, rule_module)(self.batch.tables, games, self.seats)
             else:
+                self.stalled = True
                 self._ask_until_done(opponent, rule_module, games)
+                self.stalled = False
 
     def _ask_until_done(self, opponent: Agent, rule_module: str | None, rows: Array) -> None:
         tables = self.batch.tables
@@ -85,8 +92,17 @@ class OneSeat:
                 actions = [choose(tables[row], tables[row].legal) for row in rows]
             else:
                 actions = opponent.act(*self.batch.view(rows, turn[rows]))
+            self._require_legal(opponent, rows, integers("actions", actions, len(rows)))
             self.batch.move(rows, actions)
             self._note(rows, actions)
+
+    def _require_legal(self, opponent: Agent, rows: Array, actions: Array) -> None:
+        """`illegal_action="random"` forgives the learner only."""
+        tables, illegal = self.batch.tables, np.empty(len(rows), np.bool_)
+        first = engine(self.spec.game).first_illegal(tables, rows, actions, illegal)
+        if first >= 0:
+            where = f"for the opponent {name_of(opponent)}"
+            raise self.spec.illegal(int(actions[first]), tables[rows[first]].legal, where)
 
     def _note(self, rows: Array, actions: Iterable[int]) -> None:
         if self.log is not None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from cardenvs.core.errors import needs_extra
+from cardenvs.core.errors import InputError, needs_extra
 from cardenvs.core.records import Array
 from cardenvs.envs.episodes import Opponents
 from cardenvs.envs.gym import CardVectorEnv
@@ -54,9 +54,11 @@ class NativeVecEnv(VecEnv):
 
 
 class CardVecEnv(NativeVecEnv):
-    """One seat against opponents. It takes the settings of the Gymnasium envs."""
+    """One seat against opponents. It takes `opponents`, `seat`, `illegal_action` and options."""
 
     def __init__(self, game: str, num_envs: int, **settings: Any) -> None:
+        for fixed in settings.keys() & {"render_mode", "autoreset_mode"}:
+            raise InputError(f"an SB3 VecEnv takes no {fixed}: use the Gymnasium envs for that")
         self._games = CardVectorEnv(game, num_envs, None, "SameStep", **settings)
         super().__init__(self._games.episodes.spec, num_envs)
 
@@ -66,8 +68,10 @@ class CardVecEnv(NativeVecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, _, info = self._games.step(self._actions)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for row, count in enumerate(info.get("illegal_actions", ())):
+            infos[row]["illegal_actions"] = int(count)
         for row in np.flatnonzero(dones):
-            infos[row] = {
+            infos[row] |= {
                 "terminal_observation": info["final_obs"][row],
                 "TimeLimit.truncated": False,
             }

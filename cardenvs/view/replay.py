@@ -21,7 +21,7 @@ class Moment(NamedTuple):
 def replay(record: Record) -> Iterator[tuple[CardEnv, int]]:
     """Give the game and its next action at each step. The caller makes the move."""
     env = CardEnv(Spec(record.game, record.options))
-    env.reset(seed=0, options=record.model_dump())
+    env.reset(seed=0, options=record.model_dump(exclude={"deal"}))
     for step, action in enumerate(record.actions, 1):
         if all(env.terminations.values()):
             raise InputError(f"step {step} of the record is wrong: the game is already over")

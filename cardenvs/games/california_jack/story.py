@@ -48,7 +48,8 @@ def _counting(s: State) -> str:
     sentence = f"The hand is counted. {points}. Game goes to {game}, on card points of"
     sentence += f" {s.pips.max()} to {s.pips.min()}. The score is {s.score[0]} to {s.score[1]}."
     if not s.playing and not s.single_hand:
-        sentence += f" {player_name(int(s.score.argmax()))} reaches {s.target} first, and wins."
+        winner = player_name(int(s.score.argmax()))
+        sentence += f" {winner} reaches {s.target} first, and wins: counting stops there."
     return sentence
 
 

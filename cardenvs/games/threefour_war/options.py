@@ -64,6 +64,8 @@ def set_position(s: State, position: Mapping[str, Any]) -> dict[str, Any]:
     s.stack[: len(stacks)] = s.opening_stack[: len(stacks)] = stacks
     s.money = sum(stacks) + int(s.pot)
     s.at_table = sum(1 << seat for seat in funded)
+    if position.get("dealer") is None:
+        s.dealer = next((seat for seat in funded if seat >= s.dealer), funded[0])
     if not s.single_hand:
         s.playing = s.at_table
     return {"stacks": stacks}
