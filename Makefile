@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO_STEPS := 2500000
+LIBRARY_TESTS := aec batch one_seat heavy_libraries
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test test-libraries lint docs bench
 
 # Trains both games on short budgets, in a new folder each time, and evaluates the results.
 demo: $(VENV)/dev.installed
@@ -17,6 +18,16 @@ demo: $(VENV)/dev.installed
 
 test: $(VENV)/dev.installed
 	$(BIN)/python -m pytest -q -n 2
+
+# RLlib pins an older Gymnasium, so the heavy libraries have an environment of their own.
+test-libraries: .venv-libs/installed
+	.venv-libs/bin/python -m pytest -q $(addprefix tests/test_,$(LIBRARY_TESTS:=.py))
+
+.venv-libs/installed: pyproject.toml constraints-libraries.txt
+	$(PYTHON) -m venv .venv-libs
+	.venv-libs/bin/python -m pip install -q -c constraints-libraries.txt \
+		-e '.[rllib,tianshou,torchrl]' hypothesis pytest
+	touch $@
 
 # mypy cannot follow setuptools' package-dir, so it reads links that are laid out as the wheel is.
 lint: $(VENV)/dev.installed
