@@ -10,8 +10,8 @@ from torch.distributions import Categorical
 
 from cardenvs.train import evaluate
 
-game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "1000000")
-ENVS, ROLLOUT, MINIBATCH, EPOCHS, LAMBDA = 256, 52, 1024, 2, 0.8
+game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "12000000")
+ENVS, ROLLOUT, MINIBATCH, EPOCHS, LAMBDA = 1024, 26, 2048, 1, 0.6
 
 
 class Policy(nn.Module):
@@ -36,7 +36,7 @@ envs = gymnasium.make_vec(
 )
 observations, info = envs.reset(seed=0)
 policy = Policy(observations.shape[1], info["action_mask"].shape[1])
-optimizer = torch.optim.Adam(policy.parameters(), 3e-3)
+optimizer = torch.optim.Adam(policy.parameters(), 4e-3)
 
 for _ in range(0, int(steps), ENVS * ROLLOUT):
     rollout = []
@@ -64,7 +64,7 @@ for _ in range(0, int(steps), ENVS * ROLLOUT):
             choices, value = policy(seen_then, mask)
             ratio = (choices.log_prob(action) - log_prob).exp()
             gain = torch.min(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage)
-            loss = 0.5 * (value - target) ** 2 - gain - 0.01 * choices.entropy()
+            loss = 0.25 * (value - target) ** 2 - gain - 0.01 * choices.entropy()
             optimizer.zero_grad()
             loss.mean().backward()
             optimizer.step()

@@ -58,7 +58,7 @@ class Report:
         for result in self.results:
             wins, reward = result.win_rate, result.reward
             table.add_row(
-                Text(result.against),
+                Text(result.against, overflow="fold"),
                 f"{result.games:,}",
                 f"{wins.mean:.1%} ({wins.low:.1%} to {wins.high:.1%})",
                 f"{reward.mean:+.3f} ({reward.low:+.3f} to {reward.high:+.3f})",
