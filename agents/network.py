@@ -1,6 +1,7 @@
 """The policy and value network, for any game."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 
 import torch
@@ -63,3 +64,14 @@ class Network(nn.Module):
 def log_probabilities(logits: Tensor, masks: Array | Tensor) -> Tensor:
     legal = torch.as_tensor(masks, device=logits.device).bool()
     return logits.where(legal, FORBIDDEN).log_softmax(dim=1)
+
+
+@contextmanager
+def plain_blas() -> Iterator[None]:
+    """On Arm, torch's default of oneDNN takes several times as long over layers this small."""
+    before = torch.backends.mkldnn.enabled
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = before

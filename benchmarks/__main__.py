@@ -22,12 +22,14 @@ def main() -> None:
     seconds = parser.parse_args().seconds
     # The libraries read these as they are imported.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", JAX_PLATFORMS="cpu")
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})  # JAX sizes its thread pool by this.
     from benchmarks import report
     from benchmarks.suite import Suite, times_to_strength
     from cardenvs.train.learner import torch_settings
     from docs.tables import DOCS, fill
 
-    suite = Suite(seconds)
+    suite = Suite(seconds, cores)
     with torch_settings(threads=1):
         comparisons = _shown(suite.comparisons()) + _shown(suite.threads())
     tables = {

@@ -40,14 +40,14 @@ print(max(sizes[len(sizes) // 2 :]) - max(sizes[: len(sizes) // 2]))
 """
 
 
-def _python(*arguments: str, **variables: str) -> str:
+def python(*arguments: str, **variables: str) -> str:
     command = [sys.executable, *arguments]
     return subprocess.check_output(command, env=os.environ | variables, text=True)
 
 
 def seconds(*arguments: str, **variables: str) -> float:
     start = time.perf_counter()
-    _python(*arguments, **variables)
+    python(*arguments, **variables)
     return time.perf_counter() - start
 
 
@@ -61,4 +61,4 @@ def cold_seconds(*arguments: str) -> float:
 
 
 def megabytes(script: str) -> float:
-    return float(_python("-c", _RESIDENT + script))
+    return float(python("-c", _RESIDENT + script))

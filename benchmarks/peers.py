@@ -25,7 +25,10 @@ def holdem() -> Any:
 def openspiel_from_python() -> Work:
     """C++ fills one reused array, which is much quicker than asking for the tensor as a list."""
     game, pick = pyspiel.load_game(OH_HELL), random.Random(0).choice
-    observer, mask = make_observation(game, INFO_STATE_OBS_TYPE), np.zeros(game.num_distinct_actions(), np.int8)
+    observer, mask = (
+        make_observation(game, INFO_STATE_OBS_TYPE),
+        np.zeros(game.num_distinct_actions(), np.int8),
+    )
 
     def hand() -> None:
         state = game.new_initial_state()

@@ -2,8 +2,6 @@
 
 import copy
 import json
-import os
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +13,15 @@ from benchmarks.timing import Work, rate, repeated
 from cardenvs import agents
 
 GAMES = CJ, WAR = "california_jack", "threefour_war"
+
+_THREADS = """
+import os, time
+os.sched_setaffinity(0, {cores})
+from benchmarks.ours import batch
+from benchmarks.timing import rate
+works = [[batch(game, {size}, threads=threads) for game in {games}] for threads in (2, 1)]
+print([[rate(work, {seconds}, time.perf_counter) for work in each] for each in works])
+"""
 
 
 class Comparison(NamedTuple):
@@ -31,13 +38,10 @@ class Row(NamedTuple):
 
 
 class Suite:
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self.cores = os.sched_getaffinity(0)
-        self._pin()
+    """Runs pinned to one core. `cores` are those that the rows for threads may use."""
 
-    def _pin(self) -> None:
-        os.sched_setaffinity(0, {max(self.cores)})
+    def __init__(self, seconds: float, cores: set[int]) -> None:
+        self.seconds, self.cores = seconds, cores
 
     def _each(self, work: Callable[[str], Work], spells: int = 1) -> list[Any]:
         return [rate(work(game), spells * self.seconds) for game in GAMES]
@@ -78,17 +82,11 @@ class Suite:
         )
 
     def threads(self) -> Iterator[Comparison]:
-        os.sched_setaffinity(0, self.cores)
+        """In a fresh process, since Linux is slow to part the threads of one that was pinned."""
         for size in (4096, 16_384):
-            two, one = (
-                [
-                    rate(ours.batch(g, size, threads=n), self.seconds, time.perf_counter)
-                    for g in GAMES
-                ]
-                for n in (2, 1)
-            )
+            script = _THREADS.format(cores=self.cores, games=GAMES, size=size, seconds=self.seconds)
+            two, one = json.loads(footprint.python("-c", script))
             yield Comparison(f"`make_batch`, {size:,} games, two threads", two, "one thread", one)
-        self._pin()
 
     def widths(self) -> Iterator[Row]:
         for size in (1, 16, 256, 65_536):

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import Logger
 
-from cardenvs.agents.network import Network
+from cardenvs.agents.network import Network, plain_blas
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.core.errors import InputError
 from cardenvs.specs import Spec
@@ -51,6 +52,8 @@ class Learner:
         )
         self.model.seed = config.seed  # Given earlier, it would reseed the global generators too.
         self.env.seed(config.seed)
+        # A callback holds the last step in a cycle, so a new one for each rollout would pile up.
+        self._callback = CallbackList([])
         self.model.set_logger(Logger(None, []))
         self.model._last_obs = self.env.reset()
         self.network: Network = self.model.policy.network  # type: ignore[assignment]
@@ -69,7 +72,7 @@ class Learner:
         rate = self.model.learning_rate = config.learning_rate * decay
         self.model.lr_schedule = lambda _: rate
         self.model.ent_coef = config.entropy * decay
-        self.model.learn(rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self.model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         if not all(weights.isfinite().all() for weights in self.network.parameters()):
             raise FloatingPointError(f"training diverged at step {self.steps:,}")
         weight = rollout / (rollout + config.averaging * (self.steps - rollout))
@@ -94,12 +97,11 @@ def _device(name: str) -> str:
 @contextmanager
 def torch_settings(threads: int) -> Iterator[None]:
     """Set torch up for small layers, and afterwards leave it as the caller had it."""
-    before = torch.get_num_threads(), torch.backends.mkldnn.enabled
+    before = torch.get_num_threads()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     torch.set_num_threads(min(threads, cores or 1))
-    torch.backends.mkldnn.enabled = False  # type: ignore[assignment] # Plain BLAS is quicker here.
     try:
-        yield
+        with plain_blas():
+            yield
     finally:
-        torch.set_num_threads(before[0])
-        torch.backends.mkldnn.enabled = before[1]
+        torch.set_num_threads(before)
