@@ -70,7 +70,7 @@ class CardVecEnv(NativeVecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for row, count in enumerate(info.get("illegal_actions", ())):
             infos[row]["illegal_actions"] = int(count)
-        for row in np.flatnonzero(dones):
+        for row in np.flatnonzero(dones).tolist():
             infos[row] |= {
                 "terminal_observation": info["final_obs"][row],
                 "TimeLimit.truncated": False,
