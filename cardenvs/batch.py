@@ -142,8 +142,8 @@ class Batch:
 
     def restart(
         self, rows: ArrayLike, seed: int, deals: ArrayLike, spec: Spec | None = None
-    ) -> Array:
-        """Begin these games afresh, and give the seats to act.
+    ) -> None:
+        """Begin these games afresh.
 
         Deal `i` of a seed is game `i` of a batch that was reset with it. With `spec`, which may not
         have more seats, these games play by its options from now on.
@@ -154,7 +154,6 @@ class Batch:
         rows = self._rows(rows)
         deals = integers("deals", deals, len(rows))
         self._engine.restart(self.tables, rows, spec.tables(1), check_seed(seed), deals)
-        return self.tables["seat"][rows].astype(np.int64)
 
     def _rows(self, rows: ArrayLike) -> Array:
         return integers("rows", rows, np.size(rows), below=self.num_games)
