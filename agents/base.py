@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cardenvs.core.errors import InputError
-from cardenvs.core.records import Array
+from cardenvs.core.records import Array, as_array
 from cardenvs.core.stream import new_stream
 from cardenvs.specs import Spec
 
@@ -70,13 +70,15 @@ class PolicyAgent(BaseAgent):
 
 
 def as_rows(name: str, given: ArrayLike, width: int, dtype: type[np.generic]) -> Array:
-    array = np.asarray(given)
+    array = as_array(name, given)
     if array.dtype.kind not in "biuf" or array.ndim not in (1, 2) or array.shape[-1] != width:
         raise InputError(
             f"{name} must be numbers of shape ({width},) or (N, {width}),"
             f" not {array.dtype} of shape {array.shape}"
         )
     if array.dtype != dtype:
+        if dtype is np.int8 and not np.isfinite(array).all():
+            raise InputError(f"{name} must be 0s and 1s, but holds NaN or infinity")
         array = (array != 0).view(np.int8) if dtype is np.int8 else array.astype(dtype)
     return np.ascontiguousarray(array[None] if array.ndim == 1 else array)
 

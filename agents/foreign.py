@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ def import_factory(name: str) -> Any:
     try:
         module = importlib.import_module(module_name)
     except (ImportError, ValueError) as error:
-        raise InputError(f"cannot import {module_name!r} for the agent {name}: {error}") from error
+        raise InputError(f"cannot import {module_name!r} for {name}: {error}") from error
     finally:
         sys.path.remove(here)
     factory = getattr(module, attribute, None)
@@ -38,24 +39,56 @@ def check_agent(agent: Any) -> Agent:
 
 
 class Batched:
-    """Gives a user's agent whole batches if it takes them, and otherwise one row at a time."""
+    """A user's agent, made to take batches."""
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.name = getattr(agent, "name", type(agent).__name__)
-        self._takes_batches: bool | None = None
+        self._act = _ByRows(agent.act)
 
     def act(self, observation: Array, action_mask: Array) -> Array:
+        return self._act(observation, action_mask)
+
+
+class _ByRows:
+    """Gives a user's method whole batches if it takes them, and otherwise one row at a time."""
+
+    def __init__(self, method: Callable[[Array, Array], Any], *each: int) -> None:
+        self._method, self._each = method, each
+        self._takes_batches: bool | None = None
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
         if self._takes_batches is None:
-            self._takes_batches = self._try_batch(observation[[0, 0]], action_mask[[0, 0]])
+            self._takes_batches = self._try_batch(observations[[0, 0]], masks[[0, 0]])
         if self._takes_batches:
-            return np.asarray(self.agent.act(observation, action_mask))
-        return np.array(
-            [self.agent.act(*row) for row in zip(observation, action_mask, strict=True)]
-        )
+            return np.asarray(self._method(observations, masks))
+        return np.array([self._method(*row) for row in zip(observations, masks, strict=True)])
 
     def _try_batch(self, observations: Array, masks: Array) -> bool:
         try:
-            return bool(np.shape(self.agent.act(observations, masks)) == (len(masks),))
+            return np.shape(self._method(observations, masks)) == (2, *self._each)
         except Exception:  # A fault that is not about shapes will come again with the first row.
             return False
+
+
+def has_probabilities(agent: Agent) -> bool:
+    return hasattr(agent.agent if isinstance(agent, Batched) else agent, "probabilities")
+
+
+def checked_probabilities(agent: Any, observations: Array, masks: Array) -> Array:
+    """In float64, with each row's sum exactly 1."""
+    if isinstance(agent, Batched):
+        ask = _ByRows(agent.agent.probabilities, masks.shape[1])  # type: ignore[attr-defined]
+    else:
+        ask = agent.probabilities
+    given = np.asarray(ask(observations.copy(), masks.copy()), np.float64)
+    if given.shape != masks.shape:
+        raise InputError(
+            f"{agent.name} gave probabilities of shape {given.shape}, not {masks.shape}"
+        )
+    legal = given * (masks != 0)
+    totals = legal.sum(axis=1, keepdims=True)
+    if not ((given >= 0).all() and np.allclose([totals[:, 0], given.sum(axis=1)], 1, atol=1e-3)):
+        raise InputError(f"{agent.name}'s probabilities must share 1 among the legal actions")
+    probabilities: Array = legal / totals
+    return probabilities

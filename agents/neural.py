@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cardenvs.agents.appraising import observed_standings
 from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
-from cardenvs.agents.network import Network, log_probabilities, plain_blas
+from cardenvs.agents.network import Network, log_probabilities, one_dnn
 from cardenvs.core.compiling import loop
 from cardenvs.core.records import Array
 from cardenvs.core.stream import Stream, fraction
@@ -25,7 +25,7 @@ class SamplingAgent(PolicyAgent):
         raise NotImplementedError
 
     @torch.inference_mode()
-    @plain_blas()
+    @one_dnn(False)
     def _probabilities(self, observations: Array, masks: Array) -> Array:
         require_turn(masks)
         return log_probabilities(self._logits(observations), masks != 0).exp().cpu().numpy()
@@ -57,20 +57,22 @@ class NeuralAgent(SamplingAgent):
 
     def sit_at(self, spec: Spec) -> None:
         super().sit_at(spec)
+        if untrained := " or ".join(self.untrained_for(spec)):
+            message = f"{self.name} was not trained for {untrained}, and may play badly"
+            warnings.warn(message, UntrainedRulesWarning, stacklevel=3)
+
+    def untrained_for(self, spec: Spec) -> list[str]:
+        """The options that lie outside its training, in words."""
         untrained = []
         for option, value in spec.options.items():
             met = sorted({table[option] for table in self.trained_on if option in table})
             between = type(value) is int and met and met[0] <= value <= met[-1]
             if met and value not in met and not between:
                 untrained.append(f"{option}={value} (only for {', '.join(map(str, met))})")
-        if untrained:
-            message = (
-                f"{self.name} was not trained for {' or '.join(untrained)}, and may play badly"
-            )
-            warnings.warn(message, UntrainedRulesWarning, stacklevel=3)
+        return untrained
 
     @torch.inference_mode()
-    @plain_blas()
+    @one_dnn(False)
     def value(self, observation: ArrayLike) -> float | Array:
         """The reward that the seat to act can expect, if every seat plays as this agent does."""
         observations = as_rows("observation", observation, self.spec.layout.size, np.float32)
@@ -88,13 +90,15 @@ def sample(probabilities: Array, stream: Stream) -> Array:
     """One action from each row. An action of probability 0 is never drawn."""
     actions = np.zeros(len(probabilities), np.int64)
     _sample_each(probabilities, stream, actions)
+    if len(actions) and actions.min() < 0:
+        raise FloatingPointError("the network has diverged: its probabilities are not numbers")
     return actions
 
 
 @loop()
 def _sample_each(probabilities: Array, stream: Stream, actions: Array) -> None:
     for i in range(len(probabilities)):
-        left, choice = fraction(stream), 0
+        left, choice = fraction(stream), -1
         for action in range(probabilities.shape[1]):
             chance = probabilities[i, action]
             choice = action if (left >= 0) & (chance > 0) else choice

@@ -1,6 +1,5 @@
 """A saved policy: weights as safetensors, and beside them a JSON description. Neither runs code."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from torch import Tensor
 from cardenvs.agents.network import Network
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.core.errors import InputError
-from cardenvs.core.files import read_text, write_whole
+from cardenvs.core.files import read_json, write_whole
 from cardenvs.core.settings import Settings
 from cardenvs.specs import Spec
 
@@ -52,30 +51,23 @@ def save_policy(path: Path, agent: NeuralAgent, steps: int) -> None:
 def load_policy(name: str, path: Path, spec: Spec, seed: int | None) -> NeuralAgent:
     """From a run folder, or either of a policy's two files."""
     path = path / "policy.json" if path.is_dir() else path
-    description = _read_description(path.with_suffix(".json"))
+    saved = read_json(path.with_suffix(".json"), "a policy's description", FORMAT)
+    description = Description.check(saved, f"{path} key")
     if description.game != spec.name:
         raise InputError(f"{path} is a policy for {description.game}, not for {spec.name}")
     network = Network(spec, description.layers, description.move_width)
-    for kind, saved, present in (
+    for kind, needed, present in (
         ("observation", description.observation_version, spec.game.VERSION),
         ("features", description.features_version, network.encoder.version),
     ):
-        if saved != present:
-            raise InputError(f"{path} needs {kind} version {saved}, but {spec.name} has {present}")
-    load_weights(network, read_tensors(path.with_suffix(".safetensors")), path)
+        if needed != present:
+            raise InputError(f"{path} needs {kind} version {needed}, but {spec.name} has {present}")
+    weights = path.with_suffix(".safetensors")
+    fault = f"{weights} does not fit a network of layers {network.layers}"
+    fill_tensors(network.state_dict(), read_tensors(weights), fault)
     agent = NeuralAgent(name, spec, seed, network, description.temperature, description.trained_on)
     agent.sit_at(spec)
     return agent
-
-
-def _read_description(path: Path) -> Description:
-    try:
-        saved = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path} does not describe a policy: {error}") from None
-    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
-        raise InputError(f"{path} does not describe a policy of format {FORMAT}")
-    return Description.check(saved, f"{path} key")
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
@@ -85,10 +77,11 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
         raise InputError(f"cannot read {path} as safetensors: {error}") from None
 
 
-def load_weights(network: Network, weights: dict[str, Tensor], source: Path) -> None:
-    expected = {name: tensor.shape for name, tensor in network.state_dict().items()}
-    if {name: tensor.shape for name, tensor in weights.items()} != expected:
-        raise InputError(f"the weights in {source} do not fit a network of layers {network.layers}")
-    if not all(tensor.isfinite().all() for tensor in weights.values()):
-        raise InputError(f"the weights in {source} are not all finite")
-    network.load_state_dict(weights)
+def fill_tensors(places: dict[str, Tensor], saved: dict[str, Tensor], fault: str) -> None:
+    """Copy each saved tensor into its place. If any will not do, copy none, and raise `fault`."""
+    if {name: t.shape for name, t in saved.items()} != {n: t.shape for n, t in places.items()}:
+        raise InputError(fault)
+    if not all(tensor.isfinite().all() for tensor in saved.values() if tensor.is_floating_point()):
+        raise InputError(f"{fault}: its numbers are not all finite")
+    for name, tensor in saved.items():
+        places[name].copy_(tensor)

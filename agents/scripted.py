@@ -16,7 +16,7 @@ from cardenvs.agents.base import PolicyAgent, refuse
 from cardenvs.core.compiling import loop
 from cardenvs.core.game import Game
 from cardenvs.core.records import Array
-from cardenvs.core.sets import has, read_mask
+from cardenvs.core.sets import has, read_flags
 from cardenvs.engine import engine
 from cardenvs.specs import Spec
 
@@ -46,7 +46,7 @@ def _follower(game: Game, rule_module: str) -> Callable[..., int]:
     def follow(observations: Array, masks: Array, scratch: Array, actions: Array) -> int:
         s = scratch[0]
         for i in range(len(masks)):
-            legal = read_mask(masks[i, :num_actions])
+            legal = read_flags(masks[i, :num_actions])
             if not recall(observations[i], s) or not recalling.may_play(s, legal):
                 return i
             actions[i] = rule.choose(s, legal)

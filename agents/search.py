@@ -21,7 +21,7 @@ from cardenvs.core.compiling import inlined, kernel, loop
 from cardenvs.core.errors import whole_number
 from cardenvs.core.game import Game
 from cardenvs.core.records import Array
-from cardenvs.core.sets import count, has, lowest, read_mask
+from cardenvs.core.sets import count, has, lowest, read_flags
 from cardenvs.core.stream import Stream
 from cardenvs.specs import Spec
 
@@ -138,7 +138,7 @@ def _searcher(game: Game, name: str) -> Callable[..., tuple[int, int]]:
     ) -> tuple[int, int]:
         simulations = 0
         for i in range(len(masks)):
-            legal = read_mask(masks[i, :num_actions])
+            legal = read_flags(masks[i, :num_actions])
             if not recall(observations[i], stack[0]) or not recalling.may_play(stack[0], legal):
                 return i, simulations
             game.imagine(stack[0], stream)

@@ -6,7 +6,7 @@ from cardenvs.agents.base import PolicyAgent, refuse, require_turn
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.game import Table
 from cardenvs.core.records import Array
-from cardenvs.core.sets import read_mask
+from cardenvs.core.sets import read_flags
 from cardenvs.core.stream import Stream
 from cardenvs.core.stream import choose as draw
 
@@ -37,7 +37,7 @@ def choose(s: Table, legal: int) -> int:
 @loop()
 def _choose_each(masks: Array, stream: Stream, actions: Array) -> int:
     for i in range(len(masks)):
-        legal = read_mask(masks[i])
+        legal = read_flags(masks[i])
         if not legal:
             return i
         actions[i] = draw(stream, legal)

@@ -5,8 +5,8 @@ python -m benchmarks.ablations [--seconds 20]
 
 import argparse
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 from unittest.mock import patch
 
@@ -22,8 +22,16 @@ from docs.tables import DOCS, fill, markdown
 GAMES = ("california_jack", "threefour_war")
 
 
-def _no_luck(batch: Any, rows: Any, actions: Any) -> Any:
-    return np.zeros((len(rows), batch.num_players), np.float32)
+@contextmanager
+def _no_luck() -> Iterator[None]:
+    def none(batch: Any, rows: Any, actions: Any) -> Any:
+        return np.zeros((len(rows), batch.num_players), np.float32)
+
+    with (
+        patch("cardenvs.train.self_play.luck", none),
+        patch("cardenvs.train.algorithms.ppo.luck", none),
+    ):
+        yield
 
 
 def _adam(network: torch.nn.Module, rate: float, decay: float) -> torch.optim.Optimizer:
@@ -40,9 +48,17 @@ def _without(user: str, role: str) -> Callable[[], AbstractContextManager[Any]]:
 TRIALS: list[tuple[str, Callable[[], AbstractContextManager[Any]], dict[str, Any]]] = [
     ("The whole recipe", nullcontext, {}),
     ("Raw observations, with no weights shared", _without("encoding", "features"), {}),
-    ("No luck taken off the rewards", lambda: patch("cardenvs.train.ppo.luck", _no_luck), {}),
+    (
+        "No luck taken off the rewards",
+        _no_luck,
+        {},
+    ),
     ("No appraisal at all", _without("appraising", "appraisal"), {}),
-    ("Adam for Muon", lambda: patch("cardenvs.train.policy.Muon", _adam), {"learning_rate": 0.003}),
+    (
+        "Adam for Muon",
+        lambda: patch("cardenvs.train.algorithms.policy.Muon", _adam),
+        {"learning_rate": 0.003},
+    ),
     ("The latest weights, not their average", nullcontext, {"averaging": 0}),
 ]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cardenvs.core.errors import InputError, one_of, whole_number
-from cardenvs.core.records import Array, copy_records
+from cardenvs.core.records import Array, as_array, copy_records
 from cardenvs.core.stream import check_seed
 from cardenvs.core.threads import share_out
 from cardenvs.engine import engine
@@ -93,19 +93,19 @@ class Batch:
 
     def step(self, actions: ArrayLike, active: ArrayLike | None = None) -> Step:
         """Play one action in each game, or in those that `active` marks."""
-        chosen = integers("actions", actions, self.num_games)
         if active is None:
-            self._check_legal(self._all, chosen)
-            return self._step(chosen, self._all_active)
-        moving = np.array(active)
+            return self._step(self.checked(self._all, actions), self._all_active)
+        chosen = integers("actions", actions, self.num_games)
+        moving = as_array("active", active).copy()
         if moving.dtype != np.bool_ or moving.shape != (self.num_games,):
             raise InputError(_wanted("active", "booleans", self.num_games, moving))
-        self._check_legal(np.flatnonzero(moving), chosen[moving])
+        self.checked(np.flatnonzero(moving), chosen[moving])
         return self._step(chosen, moving)
 
     def observe(self, seats: ArrayLike) -> Array:
         """What one seat sees in each game, on or off turn. Give one seat, or one for each game."""
-        seats = np.full(self.num_games, seats) if np.ndim(seats) == 0 else seats
+        seats = as_array("seats", seats)
+        seats = np.full(self.num_games, seats) if seats.ndim == 0 else seats
         return self.view(self._all, seats)[0]
 
     def state(self) -> Array:
@@ -119,13 +119,13 @@ class Batch:
         rewards = np.zeros((self.num_games, self.num_players), np.float32)
         return rewards, self._engine.play_at_random(self.tables, rewards)
 
-    # The next three work on the games numbered in `rows`, at a cost that depends on those alone.
+    # The rest work on the games numbered in `rows`, at a cost that depends on those alone.
 
     def view(self, rows: ArrayLike, seats: ArrayLike) -> tuple[Array, Array]:
         """The observations and action masks of `seats`."""
         rows = self._rows(rows)
         seats = integers("seats", seats, len(rows), below=self.num_players)
-        view = self.blank_view(len(rows))
+        view = self.spec.blank_view(len(rows))
         self._engine.observe(self.tables, rows, seats, *view)
         return view
 
@@ -134,8 +134,7 @@ class Batch:
         rows = self._rows(rows)
         if (rows[1:] <= rows[:-1]).any():
             raise InputError("rows must be in rising order, with none repeated")
-        actions = integers("actions", actions, len(rows))
-        self._check_legal(rows, actions)
+        actions = self.checked(rows, actions)
         outcome = self._blank_outcome(len(rows))
         self._engine.move(self.tables, rows, actions, *outcome)
         return Outcome(*outcome)
@@ -148,35 +147,40 @@ class Batch:
         Deal `i` of a seed is game `i` of a batch that was reset with it. With `spec`, which may not
         have more seats, these games play by its options from now on.
         """
-        spec = spec or self.spec
-        if spec.game is not self.spec.game or spec.num_players > self.num_players:
+        spec = self.spec if spec is None else spec
+        if getattr(spec, "game", None) is not self.spec.game or spec.num_players > self.num_players:
             raise InputError(f"{spec} does not fit in a batch of {self.spec}")
         rows = self._rows(rows)
         deals = integers("deals", deals, len(rows))
         self._engine.restart(self.tables, rows, spec.tables(1), check_seed(seed), deals)
 
-    def _rows(self, rows: ArrayLike) -> Array:
-        return integers("rows", rows, np.size(rows), below=self.num_games)
+    def deal_again(self, rows: ArrayLike) -> None:
+        """Give up these games' episodes, and begin their next."""
+        self._engine.deal_again(self.tables, self._rows(rows))
 
-    def _check_legal(self, rows: Array, actions: Array) -> None:
-        """Raise for the first illegal action, or count them all, as `illegal_action` says."""
-        illegal = np.empty(len(rows), np.bool_)
+    def ask(self, agent: Any, rows: ArrayLike) -> Array:
+        """An agent's actions for the seats to act. `illegal_action` never forgives these."""
+        actions = agent.act(*self.view(rows, self.tables["seat"][self._rows(rows)]))
+        return self.checked(rows, actions, f"the agent {getattr(agent, 'name', agent)}")
+
+    def checked(self, rows: ArrayLike, actions: ArrayLike, culprit: str | None = None) -> Array:
+        """The actions as integers. Raises for an illegal one, or counts it, by `illegal_action`."""
+        rows = rows if rows is self._all else self._rows(rows)
+        actions, illegal = integers("actions", actions, len(rows)), np.empty(len(rows), np.bool_)
         first = self._engine.first_illegal(self.tables, rows, actions, illegal)
         if first < 0:
-            return
-        if self.illegal_action == "raise":
+            return actions
+        if culprit or self.illegal_action == "raise":
             table = self.tables[rows[first]]
-            where = f"for seat {table.seat} in game {rows[first]}"
-            raise self.spec.illegal(int(actions[first]), table.legal, where)
+            culprit = culprit or f"seat {table.seat} in game {rows[first]}"
+            raise self.spec.illegal(int(actions[first]), table.legal, f"for {culprit}")
         self.illegal_actions = self.illegal_actions + np.bincount(
             rows[illegal], minlength=self.num_games
         )
+        return actions
 
-    def blank_view(self, games: int) -> tuple[Array, Array]:
-        return (
-            np.empty((games, self.layout.size), np.float32),
-            np.empty((games, len(self.spec.actions)), np.int8),
-        )
+    def _rows(self, rows: ArrayLike) -> Array:
+        return integers("rows", rows, as_array("rows", rows).size, below=self.num_games)
 
     def _blank_outcome(self, games: int) -> tuple[Array, Array, Array, Array]:
         return (
@@ -188,7 +192,7 @@ class Batch:
 
     def _step(self, actions: Array, active: Array) -> Step:
         games = self.num_games
-        step = Step(*self.blank_view(games), *self._blank_outcome(games))
+        step = Step(*self.spec.blank_view(games), *self._blank_outcome(games))
         if self.threads == 1:
             self._engine.step(self._dealt, actions, active, *step, 0, games)
         else:
@@ -197,7 +201,7 @@ class Batch:
 
 
 def integers(name: str, given: ArrayLike, length: int, below: int | None = None) -> Array:
-    array = np.asarray(given)
+    array = as_array(name, given)
     if array.dtype.kind not in "iu" or array.shape != (length,):
         raise InputError(_wanted(name, "integers", length, array))
     array = np.ascontiguousarray(array, np.int64)

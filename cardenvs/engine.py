@@ -23,6 +23,7 @@ class Engine:
     """A kernel, for loops elsewhere."""
     # For many games.
     restart: Callable[..., None]
+    deal_again: Callable[..., None]
     first_illegal: Callable[..., int]
     step: Callable[..., None]
     play: Callable[..., None]
@@ -110,6 +111,12 @@ def engine(game: Game) -> Engine:
         for i, row in enumerate(rows):
             tables[row] = blank[0]
             _seed(tables[row], seed, deals[i])
+            deal_on(tables[row])
+
+    @loop(game)
+    def deal_again(tables: Array, rows: Array) -> None:
+        for row in rows:
+            tables[row].playing = 0
             deal_on(tables[row])
 
     @loop(game)
@@ -253,6 +260,7 @@ def engine(game: Game) -> Engine:
     return Engine(
         advance,
         restart,
+        deal_again,
         first_illegal,
         step,
         play,

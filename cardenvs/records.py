@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from cardenvs.core.errors import InputError
-from cardenvs.core.files import read_text, write_whole
+from cardenvs.core.files import as_path, read_text, write_whole
 from cardenvs.core.settings import Settings
 
 FORMAT = 1
@@ -38,7 +38,7 @@ class Record(Settings):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a new JSON file."""
-        require_new(Path(path))
+        require_new(as_path("path", path))
         write_whole(Path(path), f"{self.model_dump_json()}\n".encode())
 
 
@@ -51,7 +51,7 @@ def require_new(path: Path) -> None:
 
 def read_record(path: str | PathLike[str]) -> Record:
     try:
-        saved = json.loads(read_text(Path(path)))
+        saved = json.loads(read_text(as_path("path", path)))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not a game record, since it is not JSON: {error}") from None
     if not isinstance(saved, dict):

@@ -1,14 +1,31 @@
 """The games that exist, and their ids in other libraries' registries."""
 
+import re
+from collections.abc import Callable
+
 import gymnasium
 import pettingzoo
+
+from cardenvs.core.errors import InputError, whole_number
 
 GAMES: dict[str, str] = {}
 """Each game's name, and the module that implements `cardenvs.core.game.Game` for it."""
 
+ADAPTERS: list[Callable[[str], None]] = []
+"""Each is told the name of every game that is registered after it is added."""
+
 
 def register_game(name: str, module: str, version: int = 0) -> None:
     """Make a game known to every part of the package, and to `gymnasium` and `pettingzoo`."""
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise InputError(f"a game's name must be in lower_case, not {name!r}")
+    if not isinstance(module, str) or not re.fullmatch(r"\w+(\.\w+)*", module):
+        raise InputError(f"module must be the name by which to import the game, not {module!r}")
+    whole_number("version", version, 0, 1_000_000)
+    if name in GAMES:
+        if GAMES[name] != module:
+            raise InputError(f"there is already a game named {name}")
+        return
     GAMES[name] = module
     full_name, kwargs = f"cardenvs/{name}-v{version}", {"game": name}
     gymnasium.register(
@@ -22,6 +39,8 @@ def register_game(name: str, module: str, version: int = 0) -> None:
     )
     if hasattr(pettingzoo, "register"):  # PettingZoo has had a registry since 1.27.
         pettingzoo.register("aec", full_name, "cardenvs:make", kwargs=kwargs)
+    for adapt in ADAPTERS:
+        adapt(name)
 
 
 register_game("california_jack", "cardenvs.games.california_jack")

@@ -22,6 +22,7 @@ class Spec:
         self.game = cast(Game, importlib.import_module(GAMES[name]))
         checked = self.game.Options.check(options, f"{name} option")
         self.options = checked.model_dump()
+        self.single_hand: bool = self.options.get("episode", "hand") == "hand"
         self.layout = self.game.OBSERVATION
         self.state_layout = self.game.TRUTH
         self.actions = self.game.ACTIONS
@@ -29,6 +30,8 @@ class Spec:
         self.game.set_options(table[0], checked)
         self.num_players = int(table[0].num_players)
         self.cards: list[int] = table[0].deck[: table[0].deck_size].tolist()
+        self.cards_used = int(table[0].deck_needed)
+        """The most that one hand can use."""
         self.blank = table.tobytes()
 
     def __repr__(self) -> str:
@@ -43,6 +46,13 @@ class Spec:
     def tables(self, number: int) -> Array:
         """Records for `number` games that have their options, but are not yet seeded or dealt."""
         return np.frombuffer(bytearray(self.blank) * number, self.game.STATE)
+
+    def blank_view(self, games: int) -> tuple[Array, Array]:
+        """Room for so many observations and action masks."""
+        return (
+            np.empty((games, self.layout.size), np.float32),
+            np.empty((games, len(self.actions)), np.int8),
+        )
 
     def observation_box(self) -> spaces.Box:
         return _box(self.layout)

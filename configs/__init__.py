@@ -1,7 +1,9 @@
-"""The shipped training configs."""
+"""The shipped training configs, and in `studies/` the shipped studies."""
 
 from pathlib import Path
 
 
-def shipped() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+def shipped(folder: str = "") -> dict[str, Path]:
+    return {
+        path.stem: path for path in sorted(Path(__file__).parent.joinpath(folder).glob("*.toml"))
+    }

@@ -14,6 +14,14 @@ ROOT = Path(__file__).parents[1]
 CJ, WAR = "california_jack", "threefour_war"
 MINI = {"ranks": "2TJA", "suits": 2, "hand_size": 2, "episode": "hand"}
 MICRO = MINI | {"ranks": "2JA"}
+TINY = {
+    "games": 16,
+    "rollout": 16,
+    "layers": [16],
+    "check_games": 4,
+    "threads": 1,
+    "progress": False,
+}
 
 TABLES = [
     (CJ, {}),
@@ -121,9 +129,25 @@ def positions(game, steps=60, games=32, **options):
     return tuple(np.concatenate(part) for part in zip(*(step[:2] for step in seen), strict=True))
 
 
-def python(*arguments, check=True, **kwargs):
+def weights(folder):
+    return (folder / "policy.safetensors").read_bytes()
+
+
+def run(command, check=True, **kwargs):
     done = subprocess.run(
-        [sys.executable, *map(str, arguments)], capture_output=True, text=True, **kwargs
+        list(map(str, command)), capture_output=True, text=True, timeout=900, **kwargs
     )
     assert done.returncode == 0 or not check, done.stderr
     return done
+
+
+def python(*arguments, **kwargs):
+    return run([sys.executable, *arguments], **kwargs)
+
+
+def isolated(command, **kwargs):
+    """Run a command that makes Linux namespaces of its own, where the machine allows that."""
+    probe = "unshare -rmn sh -c 'mount -t tmpfs none /tmp && ip link set lo up'"
+    if subprocess.run(probe, shell=True, capture_output=True).returncode:
+        pytest.skip("this needs Linux namespaces, and iproute2")
+    return run(command, **kwargs)

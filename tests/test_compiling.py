@@ -1,7 +1,9 @@
 import os
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
-from tests.helpers import ROOT, python
+from tests.helpers import ROOT, isolated, python
 
 SCRIPT = """
 import cardenvs
@@ -29,8 +31,34 @@ def test_the_cache_is_used_by_a_second_process_and_dropped_when_a_rule_changes(t
     assert run() == ["2", "0"]
 
 
-def test_the_rules_never_index_out_of_bounds(tmp_path):
-    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+PLAY = """
+import cardenvs
+batch = cardenvs.make_batch("california_jack", 8)
+batch.step(batch.reset(seed=0).action_mask.argmax(axis=1))
+print(batch.state().sum())
+"""
+
+
+def test_processes_that_start_together_on_a_cold_cache_all_work(tmp_path):
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    with ThreadPoolExecutor(3) as pool:
+        printed = list(pool.map(lambda _: python("-c", PLAY, env=cold).stdout, range(4)))
+    assert printed == [python("-c", PLAY).stdout] * 4
+
+
+def test_a_read_only_install_works_with_nowhere_to_cache(tmp_path):
+    shutil.copytree(
+        ROOT / "cardenvs", tmp_path / "cardenvs", ignore=shutil.ignore_patterns("__py*")
+    )
+    shell = 'mount --bind "$HOME" "$HOME" && mount -o remount,bind,ro "$HOME" && cd && "$@"'
+    command = ["unshare", "-rm", "sh", "-c", shell, "sh", sys.executable, "-c", PLAY]
+    done = isolated(command, env={"HOME": str(tmp_path), "PATH": os.environ["PATH"]})
+    assert (done.stdout, done.stderr) == (python("-c", PLAY).stdout, "")
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_the_rules_never_index_out_of_bounds():
+    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
     tests = [
         "tests/test_worked_games.py",
         "tests/test_california_jack.py",

@@ -7,8 +7,8 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.seeds import NAMES, TRAINING_SEEDS, evaluation_seed
 from cardenvs.train import evaluate
-from cardenvs.train.duplicate import play_duplicate
-from cardenvs.train.intervals import mean_of, rate_of
+from cardenvs.train.measures.duplicate import play_duplicate
+from cardenvs.train.measures.intervals import mean_of, rate_of
 from tests.helpers import CJ, MINI, WAR
 
 

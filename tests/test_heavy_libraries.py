@@ -22,7 +22,7 @@ EXAMPLES = ROOT / "examples"
 )
 @pytest.mark.parametrize(("game", "episode"), [(CJ, "hand"), (WAR, "match")])
 def test_it_trains_with_no_illegal_action(library, script, game, episode):
-    if not find_spec(library):
+    if not find_spec("tree" if library == "ray" else library):  # Only RLlib's Ray brings `tree`.
         pytest.skip(f"{library} is not installed")
     launcher = [EXAMPLES / "on_loopback"] if library == "ray" else []
     command = [*launcher, sys.executable, EXAMPLES / script, game, episode, "1000"]

@@ -59,3 +59,15 @@ def test_a_stored_run_resumes(game, tmp_path):
     folder = shutil.copytree(STORED / game / "run-1", tmp_path / "run")
     run = train(game, folder, resume=True, steps=2112, progress=False)
     assert [point.steps for point in run.curve] == [0, 2048, 2112]
+
+
+def test_a_stored_study_goes_on(tmp_path):
+    pytest.importorskip("torch")
+    from cardenvs.train import study
+
+    folder = shutil.copytree(STORED / "study-1", tmp_path / "study")
+    found = study(STORED / "study.toml", folder, workers=1)
+    assert not found.failures
+    assert [(row.arm, row.steps) for row in found.final[::2]] == [("mmd", 64), ("dqn", 64)]
+    stored = json.loads((STORED / "study-1" / "mmd" / "seed-0" / "checks.json").read_text())
+    assert found.readings[0].seconds == stored["checks"][0]["seconds"]

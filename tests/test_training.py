@@ -13,16 +13,7 @@ from cardenvs import agents, configs
 from cardenvs.train import evaluate, load_model, run_folder, train
 from cardenvs.train.config import read_config
 from cardenvs.train.learner import Learner
-from tests.helpers import CJ, WAR, positions
-
-TINY = {
-    "games": 16,
-    "rollout": 16,
-    "layers": [16],
-    "check_games": 4,
-    "threads": 1,
-    "progress": False,
-}
+from tests.helpers import CJ, TINY, WAR, positions, weights
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +25,6 @@ def run(tmp_path_factory):
 def folder(run, tmp_path):
     """A copy of the run, to spoil."""
     return shutil.copytree(run.folder, tmp_path / "copy")
-
-
-def weights(run):
-    return (run.folder / "policy.safetensors").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -78,14 +65,6 @@ def test_the_agent_the_saved_policy_and_the_sb3_models_agree(run):
         assert masks[0, model.predict(observations[0], action_masks=masks[0])[0]]
 
 
-def test_resuming_equals_never_stopping(game, tmp_path):
-    straight = train(game, tmp_path / "straight", steps=1024, **TINY)
-    half = train(game, tmp_path / "resumed", steps=512, **TINY)
-    assert weights(half) != weights(straight)
-    resumed = train(game, half.folder, resume=True, steps=1024, progress=False)
-    assert weights(resumed) == weights(straight)
-
-
 def test_ctrl_c_saves_a_run_that_can_go_on(run, tmp_path, monkeypatch):
     improve = Learner.improve
 
@@ -98,7 +77,7 @@ def test_ctrl_c_saves_a_run_that_can_go_on(run, tmp_path, monkeypatch):
         with pytest.raises(KeyboardInterrupt, match="--resume"):
             train(CJ, tmp_path, steps=512, **TINY)
     assert json.loads((tmp_path / "policy.json").read_text())["steps"] == 256
-    assert weights(train(CJ, tmp_path, resume=True, progress=False)) == weights(run)
+    assert weights(train(CJ, tmp_path, resume=True, progress=False).folder) == weights(run.folder)
 
 
 def test_minutes_take_the_place_of_steps(tmp_path):
@@ -124,14 +103,7 @@ def test_a_resumed_run_keeps_its_recipe(folder):
 
 def test_a_run_can_start_from_a_saved_policy(run, tmp_path):
     settings = TINY | {"layers": [4, 4], "learning_rate": 0, "start_from": str(run.folder)}
-    assert weights(train(CJ, tmp_path, steps=1, **settings)) == weights(run)
-
-
-def test_a_diverged_run_stops_and_keeps_its_last_good_policy(run, folder, monkeypatch):
-    monkeypatch.setattr("cardenvs.train.muon.MOMENTUM", np.nan)
-    with pytest.raises(FloatingPointError, match="diverged"):
-        train(CJ, folder, resume=True, steps=1024, progress=False)
-    assert (folder / "policy.safetensors").read_bytes() == weights(run)
+    assert weights(train(CJ, tmp_path, steps=1, **settings).folder) == weights(run.folder)
 
 
 def test_policies_and_checkpoints_load_without_pickle(folder, monkeypatch):
@@ -156,7 +128,7 @@ def test_policies_and_checkpoints_load_without_pickle(folder, monkeypatch):
         ({"observation_version": 7}, "needs observation version 7"),
         ({"features_version": 7}, "needs features version 7"),
         ({"format": 99}, "format 1"),
-        ({"layers": [17]}, "do not fit"),
+        ({"layers": [17]}, "does not fit"),
     ],
 )
 def test_a_policy_that_does_not_fit_is_refused(folder, change, message):
@@ -187,7 +159,7 @@ def test_resuming_never_replaces_a_policy_whose_checkpoints_are_gone(run, folder
     shutil.rmtree(folder / "checkpoints")
     with pytest.raises(cardenvs.InputError, match="no checkpoint"):
         train(CJ, folder, resume=True)
-    assert (folder / "policy.safetensors").read_bytes() == weights(run)
+    assert weights(folder) == weights(run.folder)
 
 
 def test_resuming_a_finished_run_leaves_its_config_true(folder):

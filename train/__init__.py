@@ -1,4 +1,4 @@
-"""Self-play training and evaluation."""
+"""Self-play training, and the measures and studies of its results."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,29 +6,33 @@ from typing import TYPE_CHECKING, Any
 from cardenvs.core.errors import needs_extra
 
 if TYPE_CHECKING:
-    from cardenvs.train.evaluation import Report, evaluate
-    from cardenvs.train.ppo import SelfPlayPPO
-    from cardenvs.train.seat_buffer import SeatBuffer
-    from cardenvs.train.self_play import SelfPlayEnv
-    from cardenvs.train.training import Run, load_model, train
-
-__all__ = [
-    "Report",
-    "Run",
-    "SeatBuffer",
-    "SelfPlayEnv",
-    "SelfPlayPPO",
-    "evaluate",
-    "load_model",
-    "train",
-]
+    from cardenvs.train.algorithms.base import Algorithm as Algorithm
+    from cardenvs.train.algorithms.dqn import MaskedDQN as MaskedDQN
+    from cardenvs.train.algorithms.mmd import MagneticMirrorDescent as MagneticMirrorDescent
+    from cardenvs.train.algorithms.ppo import SelfPlayPPO as SelfPlayPPO
+    from cardenvs.train.algorithms.seat_buffer import SeatBuffer as SeatBuffer
+    from cardenvs.train.measures.evaluation import Report as Report
+    from cardenvs.train.measures.evaluation import evaluate as evaluate
+    from cardenvs.train.measures.exploiting import exploit as exploit
+    from cardenvs.train.measures.tournaments import tournament as tournament
+    from cardenvs.train.self_play import SelfPlayEnv as SelfPlayEnv
+    from cardenvs.train.studies.running import study as study
+    from cardenvs.train.training import Run as Run
+    from cardenvs.train.training import load_model as load_model
+    from cardenvs.train.training import train as train
 
 _HOMES = {
-    "Report": "evaluation",
-    "evaluate": "evaluation",
-    "SelfPlayPPO": "ppo",
-    "SeatBuffer": "seat_buffer",
+    "Algorithm": "algorithms.base",
+    "MaskedDQN": "algorithms.dqn",
+    "MagneticMirrorDescent": "algorithms.mmd",
+    "SelfPlayPPO": "algorithms.ppo",
+    "SeatBuffer": "algorithms.seat_buffer",
+    "Report": "measures.evaluation",
+    "evaluate": "measures.evaluation",
+    "exploit": "measures.exploiting",
+    "tournament": "measures.tournaments",
     "SelfPlayEnv": "self_play",
+    "study": "studies.running",
     "Run": "training",
     "load_model": "training",
     "train": "training",

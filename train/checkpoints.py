@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from cardenvs.agents.policies import load_weights, read_tensors
+from cardenvs.agents.policies import fill_tensors, read_tensors
 from cardenvs.core.errors import InputError
 from cardenvs.core.files import write_whole
+from cardenvs.core.records import columns
 from cardenvs.train.curve import Point
 from cardenvs.train.learner import Learner
 
@@ -19,59 +20,62 @@ FORMAT = 1
 KEPT = 3
 
 
-def _saved(folder: Path) -> list[Path]:
+def saved_checkpoints(folder: Path) -> list[Path]:
+    """Oldest first."""
     return sorted(folder.glob("checkpoints/step-*.safetensors"))
 
 
-def save_checkpoint(folder: Path, learner: Learner, curve: list[Point]) -> None:
-    tables, moments = learner.env.batch.tables, learner.model.policy.optimizer.state_dict()["state"]
-    about = {"format": FORMAT, "steps": learner.steps, "curve": [p._asdict() for p in curve]}
+def _held_in_place(learner: Learner) -> dict[str, Tensor]:
+    # The games go by field name, so that a checkpoint does not depend on the fields' order.
+    tables = {name: torch.from_numpy(c) for name, c in columns(learner.env.batch.tables).items()}
     groups: dict[str, Mapping[str, Tensor]] = {
-        "about": {"json": torch.from_numpy(np.array(list(json.dumps(about).encode()), np.uint8))},
         "network": learner.network.state_dict(),
         "average": learner.average.state_dict(),
-        # By field name, so that a checkpoint does not depend on the fields' order.
-        "tables": {
-            name: torch.from_numpy(tables[name].copy()) for name in tables.dtype.fields or ()
-        },
-        **{f"optimizer/{number}": state for number, state in moments.items()},
+        "tables": tables,
+        "algorithm": learner.model.memory(),
     }
-    tensors = {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}
+    return {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}
+
+
+def save_checkpoint(folder: Path, learner: Learner, curve: list[Point]) -> None:
+    about = {"format": FORMAT, "steps": learner.steps, "curve": [p._asdict() for p in curve]}
+    tensors = {name: tensor.contiguous() for name, tensor in _held_in_place(learner).items()}
+    tensors["about/json"] = torch.tensor(list(json.dumps(about).encode()), dtype=torch.uint8)
+    for number, moments in learner.model.policy.optimizer.state_dict()["state"].items():
+        tensors |= {f"optimizer/{number}/{name}": moment for name, moment in moments.items()}
     path = folder / "checkpoints" / f"step-{learner.steps:014}.safetensors"
     path.parent.mkdir(exist_ok=True)
     write_whole(path, safetensors.torch.save(tensors))
-    for old in _saved(folder)[:-KEPT]:
+    for old in saved_checkpoints(folder)[:-KEPT]:
         old.unlink()
 
 
 def restore_checkpoint(folder: Path, learner: Learner) -> list[Point]:
     """Put `learner` where the latest checkpoint left off, if there is one, and give its curve."""
-    if not _saved(folder):
+    if not saved_checkpoints(folder):
         if (folder / "policy.safetensors").exists():
             raise InputError(
                 f"{folder} has no checkpoint: begin a new run with start_from={folder}"
             )
         return []
-    path = _saved(folder)[-1]
-    groups: dict[str, dict[str, Tensor]] = {}
-    for key, tensor in read_tensors(path).items():
-        group, _, name = key.rpartition("/")
-        groups.setdefault(group, {})[name] = tensor
-    about = json.loads(groups["about"]["json"].numpy().tobytes()) if "about" in groups else {}
-    if about.get("format") != FORMAT:
-        raise InputError(f"{path} is not a checkpoint of format {FORMAT}")
-
-    load_weights(learner.network, groups["network"], path)
-    load_weights(learner.average, groups["average"], path)
+    path = saved_checkpoints(folder)[-1]
+    tensors = read_tensors(path)
+    steps, curve = _read_about(tensors.pop("about/json", None), path)
+    moments: dict[int, dict[str, Tensor]] = {}
+    for key in [key for key in tensors if key.startswith("optimizer/")]:
+        _, number, name = key.split("/")
+        moments.setdefault(int(number), {})[name] = tensors.pop(key)
+    fill_tensors(_held_in_place(learner), tensors, f"{path} does not fit the config in {folder}")
     optimizer = learner.model.policy.optimizer
-    moments = {int(g.split("/")[1]): state for g, state in groups.items() if "optimizer/" in g}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-    tables = learner.env.batch.tables
-    shapes = {name: tables[name].shape for name in tables.dtype.fields or ()}
-    if {name: column.shape for name, column in groups["tables"].items()} != shapes:
-        raise InputError(f"the games in {path} do not fit the config in {folder}")
-    for name, column in groups["tables"].items():
-        tables[name] = column.numpy()
     learner.env.refresh()
-    learner.model.num_timesteps = about["steps"]
-    return [Point(**point) for point in about["curve"]]
+    learner.model.num_timesteps = steps
+    return curve
+
+
+def _read_about(text: Tensor | None, path: Path) -> tuple[int, list[Point]]:
+    with suppress(ValueError, KeyError, TypeError):
+        about = json.loads(b"" if text is None else text.numpy().tobytes())
+        if about["format"] == FORMAT:
+            return about["steps"], [Point(**point) for point in about["curve"]]
+    raise InputError(f"{path} is not a checkpoint of format {FORMAT}")

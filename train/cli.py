@@ -13,7 +13,7 @@ import cardenvs
 from cardenvs.core.errors import InputError, MissingExtraError, unknown
 
 app = typer.Typer(
-    help="Train, evaluate, watch and play agents for California Jack and ThreeFour War.",
+    help="Train, compare, watch and play agents for California Jack and ThreeFour War.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -25,6 +25,13 @@ GameOptions = Annotated[
     list[str] | None, typer.Option("--set", metavar="OPTION=VALUE", help="Set a game option.")
 ]
 Seed = Annotated[int | None, typer.Option(help="For the deals and the agents.")]
+Seeds = Annotated[
+    str,
+    typer.Option(metavar="dev|final|INT", help="The deals. final is for published figures only."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Workers = Annotated[int | None, typer.Option(help="Processes. By default, one for each core.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster to run on.")]
 RecordFile = Annotated[Path | None, typer.Option(help="A new file to keep the game in.")]
 
 
@@ -74,33 +81,110 @@ def evaluate(
         typer.Option(metavar="AGENT", help="An opponent. By default, each scripted baseline."),
     ] = None,
     games: Annotated[int, typer.Option(help="Episodes against each opponent.")] = 10_000,
-    seeds: Annotated[
-        str, typer.Option(metavar="dev|final|INT", help="final is for published figures only.")
-    ] = "dev",
+    seeds: Seeds = "dev",
     options: GameOptions = None,
     records: Annotated[Path | None, typer.Option(help="A new folder to keep each game in.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Play AGENT in one seat against an opponent in all the others, each deal from every seat."""
+    given = {"games": games, "seeds": parse_seeds(seeds), "records": records}
+    _report(
+        "evaluate", as_json, game, agent, against or None, **given, **parse_options(game, options)
+    )
+
+
+@app.command()
+def tournament(
+    game: Game,
+    entrants: Annotated[list[str], typer.Argument(help=AGENT_HELP, metavar="AGENT...")],
+    games: Annotated[int, typer.Option(help="Episodes at each table.")] = 2000,
+    seeds: Seeds = "dev",
+    options: GameOptions = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="A new folder for the heat map. By default, the next runs/tournament-N."),
+    ] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play every AGENT against every other on the same deals, and rate and profile them."""
+    from cardenvs.train.run_folder import next_folder
+
+    out = out or next_folder("tournament")
+    given = {
+        "games": games,
+        "seeds": parse_seeds(seeds),
+        "out": out,
+        "workers": workers,
+        "ray": ray,
+    }
+    _report("tournament", as_json, game, entrants, **given, **parse_options(game, options))
+    typer.echo(f"Wrote {out / 'heat_map.png'}.", err=True)
+
+
+@app.command()
+def exploit(
+    game: Game,
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP, metavar="AGENT")],
+    options: GameOptions = None,
+    method: Annotated[
+        str, typer.Option(metavar="auto|trained", help="auto is exact wherever it can be.")
+    ] = "auto",
+    steps: Annotated[int, typer.Option(help="Decisions to train an exploiter on.")] = 2_000_000,
+    games: Annotated[int, typer.Option(help="Episodes in which to measure it.")] = 10_000,
+    seed: Annotated[int, typer.Option(help="For its training.")] = 0,
+    seeds: Seeds = "dev",
+    as_json: AsJson = False,
+) -> None:
+    """Find how much a best response wins from AGENT: exactly in small games, or else at least."""
+    given = {
+        "method": method,
+        "steps": steps,
+        "games": games,
+        "seed": seed,
+        "seeds": parse_seeds(seeds),
+    }
+    _report("exploit", as_json, game, agent, **given, **parse_options(game, options))
+
+
+@app.command()
+def study(
+    config: Annotated[
+        str, typer.Argument(help="A TOML file, or a shipped study's name.", metavar="CONFIG")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="The study's folder. By default, runs/study-CONFIG.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a study key.")
+    ] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train several settings on several seeds at equal budgets. Run it again to go on."""
+    from cardenvs.train.studies.plan import read_plan
+
+    given = parse_settings(changes)
+    read_plan(config, given)  # Refuse a slip before torch's slow import.
+    if _report("study", as_json, config, out, workers=workers, ray=ray, **given).failures:
+        raise typer.Exit(1)
+
+
+def _report(function: str, as_json: bool, *arguments: Any, **keywords: Any) -> Any:
+    """Call a function of `cardenvs.train`, and print its results."""
     import rich
 
-    from cardenvs.train import evaluate as run_evaluation
+    import cardenvs.train
 
     with redirect_stdout(sys.stderr):  # What a user's agent prints must not spoil the results.
-        report = run_evaluation(
-            game,
-            agent,
-            against or None,
-            games=games,
-            seeds=int(seeds) if seeds.removeprefix("-").isdecimal() else seeds,
-            records=records,
-            progress=True,
-            **parse_options(game, options),
-        )
+        report = getattr(cardenvs.train, function)(*arguments, progress=True, **keywords)
     if as_json:
         typer.echo(report.to_json())
     else:
         rich.print(report)
+    return report
 
 
 @app.command()
@@ -128,7 +212,7 @@ def replay(
 
     check_target(out)
     if source in cardenvs.GAMES:
-        game = record_game(source, players or ["heuristic"], seed, **parse_options(source, options))
+        game = record_game(source, players or None, seed, **parse_options(source, options))
     elif not Path(source).exists():
         raise unknown("record or game", source, [*cardenvs.GAMES, "a record's file"])
     elif players or options or seed is not None:
@@ -156,7 +240,11 @@ def play(
     """Play against agents in the terminal."""
     from cardenvs.train.playing import play as run_game
 
-    run_game(game, against or ["heuristic"], seat, seed, record, **parse_options(game, options))
+    run_game(game, against or None, seat, seed, record, **parse_options(game, options))
+
+
+def parse_seeds(seeds: str) -> str | int:
+    return int(seeds) if seeds.removeprefix("-").isdecimal() else seeds
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:

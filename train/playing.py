@@ -20,14 +20,14 @@ from cardenvs.view.replay import told_step
 from cardenvs.view.text import scene_text
 
 
-def strongest(game: str) -> str:
-    """Of the agents that this installation can run."""
-    return [name for name in agents.names(game) if name != "champion" or find_spec("torch")][-1]
+def runnable(game: str) -> list[str]:
+    """The agents that this installation can run, weakest first."""
+    return [name for name in agents.names(game) if name != "champion" or find_spec("torch")]
 
 
 def play(
     game: str,
-    against: Sequence[AgentLike] = ("heuristic",),
+    against: Sequence[AgentLike] | None = None,
     seat: int = 0,
     seed: int | None = None,
     record: Path | None = None,
@@ -38,7 +38,7 @@ def play(
     seat = whole_number("seat", seat, 0, env.spec.num_players - 1)
     if record:
         require_new(record)
-    lineup = fill_seats(against, env.spec.num_players - 1)
+    lineup = fill_seats(game, against, env.spec.num_players - 1)
     seated: list[Any] = seat_all(lineup, env, seed)
     names = list(map(agents.name_of, lineup))
     person = _Person(env, seat)
@@ -74,9 +74,9 @@ class _Person:
         spec = self.env.spec
         with warnings.catch_warnings(action="error", category=UserWarning):
             try:
-                return agents.seat_at(strongest(spec.name), spec.name, 0, **spec.options)
-            except UserWarning:  # The champion does not know these rules, but search does.
-                return agents.seat_at("search", spec.name, 0, **spec.options)
+                return agents.seat_at(runnable(spec.name)[-1], spec.name, 0, **spec.options)
+            except UserWarning:  # The champion does not know these rules, but the next best does.
+                return agents.seat_at(runnable(spec.name)[-2], spec.name, 0, **spec.options)
 
     def hear(self, beats: list[Beat]) -> None:
         for beat in beats:

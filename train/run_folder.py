@@ -36,9 +36,16 @@ def latest_folder(game: str) -> Path:
     return folders[max(folders)]
 
 
-def require_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(p.name != _LOCK for p in folder.iterdir())):
-        raise InputError(f"{folder} is already in use; choose another --out, or add --resume")
+def is_blank(folder: Path) -> bool:
+    """Whether it is a folder with at most the hidden files of a run that was stopped at once."""
+    return folder.is_dir() and all(
+        path.name == _LOCK or path.match(".*.partial") for path in folder.iterdir()
+    )
+
+
+def require_unused(folder: Path, remedy: str = "choose another --out, or add --resume") -> None:
+    if folder.exists() and not is_blank(folder):
+        raise InputError(f"{folder} is already in use; {remedy}")
 
 
 @contextmanager
@@ -56,10 +63,13 @@ def claimed(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def config_text(config: Config) -> bytes:
+    resolved = config.model_dump(exclude_none=True) | {"options": config.spec().options}
+    return tomli_w.dumps(resolved).encode()
+
+
 def describe_run(folder: Path, config: Config) -> None:
-    resolved = config.model_dump(exclude_none=True)
-    resolved["options"] = cardenvs.spec(config.game, **config.options).options
-    write_whole(folder / CONFIG, tomli_w.dumps(resolved).encode())
+    write_whole(folder / CONFIG, config_text(config))
     versions = {"cardenvs": cardenvs.__version__, "python": platform.python_version()}
     versions |= {library: version(library) for library in _LIBRARIES}
     write_whole(folder / "versions.json", f"{json.dumps(versions, indent=1)}\n".encode())

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from cardenvs.agents.appraising import luck, standings
 from cardenvs.agents.uniform import RandomAgent
 from cardenvs.batch import Batch, Step
+from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.core.stream import check_seed
 from cardenvs.envs.sb3 import NativeVecEnv
@@ -18,20 +20,30 @@ HEAD_START = 256
 
 
 class SelfPlayEnv(NativeVecEnv):
-    """Each observation belongs to whichever seat is to act, so train on it with `SelfPlayPPO`.
+    """Each observation belongs to whichever seat is to act, so train on it with our algorithms.
 
     `variants` are changes to `options`. The games are shared out equally among them.
     """
 
     last: Step
     """The latest step, with the seats to act and every seat's reward."""
+    luck: Array
+    """For [game, seat]: how much better than usual the cards fell in that step."""
 
     def __init__(
         self, game: str, num_envs: int, variants: Sequence[Mapping[str, Any]] = (), **options: Any
     ) -> None:
+        if not isinstance(variants, Sequence) or not all(isinstance(v, Mapping) for v in variants):
+            raise InputError(f"variants must be a list of dicts of options, not {variants!r}")
         self.specs = [Spec(game, {**options, **variant}) for variant in variants or [{}]]
         self.batch = Batch(max(self.specs, key=lambda spec: spec.num_players), num_envs)
         super().__init__(self.batch.spec, num_envs)
+        self.rows = np.arange(num_envs)
+        self.learning = np.ones((num_envs, self.batch.num_players), np.bool_)
+        """For [game, seat]: whether the policy moves for it."""
+
+    def seed_opponent(self, seed: int) -> None:
+        """There is none here."""
 
     def reset(self) -> Array:
         seed = int(check_seed(self._take_seed()))
@@ -55,11 +67,24 @@ class SelfPlayEnv(NativeVecEnv):
         still = np.zeros(self.num_envs, np.bool_)
         self.last = self.batch.step(still.astype(np.int64), active=still)
 
+    def standings(self) -> tuple[Array, Array]:
+        """The appraisal's forecast and swing, for the seat to act in each game."""
+        return standings(self.batch.spec, self.batch.tables, self.rows)
+
+    def without_luck(self) -> Step:
+        """The latest step, with rewards that have the same mean but far less noise."""
+        return self.last._replace(rewards=self.last.rewards - self.luck)
+
     def step_wait(self) -> VecEnvStepReturn:
-        movers = self.last.seat
-        step = self.last = self.batch.step(self._actions)
-        rewards = step.rewards[np.arange(self.num_envs), movers]
+        movers = self.batch.seat
+        self._play(self.batch.checked(self.rows, self._actions))
+        step = self.last
+        rewards = step.rewards[self.rows, movers]
         return step.observation, rewards, step.done, [{} for _ in range(self.num_envs)]
+
+    def _play(self, actions: Array) -> None:
+        self.luck = luck(self.batch, self.rows, actions)
+        self.last = self.batch.step(actions)
 
     def action_masks(self) -> Array:
         return self.last.action_mask

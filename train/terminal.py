@@ -1,7 +1,12 @@
 """Progress bars and tables. Progress goes to standard error, leaving standard output to results."""
 
+import json
+from dataclasses import asdict, dataclass
+
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+FORMAT = 1
 
 
 def progress_bar(shown: bool, transient: bool = False) -> Progress:
@@ -20,8 +25,18 @@ def progress_bar(shown: bool, transient: bool = False) -> Progress:
     )
 
 
-def as_text(renderable: RenderableType) -> str:
-    console = Console(color_system=None, width=100)
-    with console.capture() as captured:
-        console.print(renderable)
-    return captured.get().rstrip()
+@dataclass(frozen=True)
+class Printable:
+    """Results that print as their `__rich__` tables, or as JSON."""
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2)
+
+    def __rich__(self) -> RenderableType:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        console = Console(color_system=None, width=100)
+        with console.capture() as captured:
+            console.print(self)
+        return captured.get().rstrip()

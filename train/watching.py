@@ -15,9 +15,10 @@ from cardenvs.records import Opinion, Record
 from cardenvs.view.replay import replay
 
 
-def fill_seats(given: Sequence[AgentLike], seats: int) -> list[AgentLike]:
-    """The last agent takes any seats that are left."""
-    if not 1 <= len(given) <= seats:
+def fill_seats(game: str, given: Sequence[AgentLike] | None, seats: int) -> list[AgentLike]:
+    """The last agent takes any seats that are left. With none, the yardstick takes them all."""
+    given = agents.listed("players", agents.yardstick(game) if given is None else given)
+    if len(given) > seats:
         raise InputError(f"give 1 to {seats} agents for these seats, not {len(given)}")
     return [*given, *[given[-1]] * (seats - len(given))]
 
@@ -38,11 +39,11 @@ def ask(agent: Agent, env: CardEnv) -> int:
 
 
 def record_game(
-    game: str, players: Sequence[AgentLike], seed: int | None = None, **options: Any
+    game: str, players: Sequence[AgentLike] | None = None, seed: int | None = None, **options: Any
 ) -> Record:
     """Play one game. `players` go in seat order, and the last takes any seats that are left."""
     env = cardenvs.make(game, **options)
-    lineup = fill_seats(players, env.spec.num_players)
+    lineup = fill_seats(game, players, env.spec.num_players)
     seated = seat_all(lineup, env, seed)
     env.reset(seed=seed)
     while env.table.playing:

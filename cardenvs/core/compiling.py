@@ -41,12 +41,13 @@ def summing(function: F) -> F:
 def loop(*modules: Any) -> Callable[[F], F]:
     """Compile a function for Python to call, which uses kernels from `modules`, and cache it.
 
-    Numba notices changes to the function's own file only. So the cached name carries the modules'
-    names, and a digest of their folders and of `core`.
+    Numba notices changes to the function's own file only, and not whether bounds are checked. So
+    the cached name carries the modules' names, and a digest of their folders and of `core`.
     """
 
     def compile_loop(function: F) -> F:
-        key = [_digest(loop), *((module.__name__, _digest(module)) for module in modules)]
+        key = [numba.config.BOUNDSCHECK, _file_digest(inspect.getfile(function)), _digest(loop)]
+        key += [(module.__name__, _digest(module)) for module in modules]
         function.__qualname__ = f"{function.__name__}_{_hash(repr(key).encode())}"
         compiled: Any = _compile(function, nogil=True)
         with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
@@ -67,6 +68,15 @@ class _CacheByName(caching.FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return signature, codegen.magic_tuple()
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Processes that save at once can leave the index pointing at code for other types."""
+        loaded = super().load_overload(signature, context)
+        return loaded if loaded and loaded.signature.args == signature else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk need only make the next start slow.
+            super().save_overload(signature, compiled)
+
 
 def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
@@ -78,8 +88,14 @@ def _digest(defined: Any) -> str:
 
 
 @cache
+def _file_digest(path: str) -> str:
+    return _hash(Path(path).read_bytes())
+
+
+@cache
 def _folder_digest(folder: Path) -> str:
-    return _hash(b"".join(source.read_bytes() for source in sorted(folder.glob("*.py"))))
+    sources = sorted([*folder.glob("*.py"), *folder.glob("*.npy")])  # Tables are compiled in too.
+    return _hash(b"".join(source.read_bytes() for source in sources))
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

@@ -39,8 +39,8 @@ def whole_number(name: str, given: object, low: int, high: int) -> int:
     raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {given!r}")
 
 
-def whole_numbers(name: str, given: object, length: int, low: int, high: int) -> list[int]:
-    if isinstance(given, str | bytes | dict | set) or not isinstance(given, Collection):
+def whole_numbers(name: str, given: Any, length: int, low: int, high: int) -> list[int]:
+    if not isinstance(given, list | tuple | range) and not getattr(given, "ndim", 0):
         raise InputError(f"{name} must be a list of {length} whole numbers, not {given!r}")
     if len(given) != length:
         raise InputError(f"{name} must hold {length} whole numbers, not {len(given)}")

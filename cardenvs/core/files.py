@@ -1,9 +1,20 @@
 """Reading users' text files, and writing files whole or not at all."""
 
+import csv
+import io
+import json
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from cardenvs.core.errors import InputError
+
+
+def as_path(name: str, given: object) -> Path:
+    if not isinstance(given, str | os.PathLike) or not str(given) or "\0" in str(given):
+        raise InputError(f"{name} must be a path, not {given!r}")
+    return Path(given)
 
 
 def read_text(path: Path) -> str:
@@ -13,6 +24,29 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"cannot read {path}: it must be text, saved as UTF-8") from None
+
+
+def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
+    """One of our own files, whose `format` must be `version`."""
+    try:
+        saved = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not {kind}: {error}") from None
+    if not isinstance(saved, dict) or saved.get("format") != version:
+        raise InputError(f"{path} is not {kind} of format {version}")
+    return saved
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    table = io.StringIO()
+    csv.writer(table).writerows(rows)
+    write_whole(path, table.getvalue().encode())
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(folder / name, content)
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from cardenvs.core.errors import InputError
+
 Array = NDArray[Any]
 
 
@@ -39,9 +41,22 @@ def dtype_of(record: type) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
-def copy_records(records: Array) -> Array:
-    """Copy as plain bytes, which is many times quicker than NumPy's copy, field by field."""
-    return np.frombuffer(bytearray(records.view(np.uint8)), records.dtype)
+def copy_records(records: Array, rows: Array | None = None) -> Array:
+    """Copy all, or some, as plain bytes: many times quicker than NumPy's copy, field by field."""
+    plain = records.view(f"V{records.itemsize}")
+    return (plain.copy() if rows is None else plain.take(rows)).view(records.dtype)
+
+
+def as_array(name: str, given: object) -> Array:
+    try:
+        return np.asarray(given)
+    except ValueError:
+        raise InputError(f"{name} must be an array, but its rows differ in length") from None
+
+
+def columns(records: Array) -> dict[str, Array]:
+    """A view of each field."""
+    return {name: records[name] for name in records.dtype.names or ()}
 
 
 def snapshot(record: Any) -> Any:

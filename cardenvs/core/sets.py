@@ -6,16 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardenvs.core.compiling import inlined
-from cardenvs.core.intrinsics import as_record, copy_into, count, highest, lowest
+from cardenvs.core.intrinsics import copy_into, count, highest, lowest
 
 __all__ = ["count", "highest", "lowest"]
 
 _HALF = 32  # Flags are read 32 at a time, in lanes that the processor works on side by side.
 _LANE = (1 << np.arange(_HALF)).astype(np.uint32)
 _BYTE_FLAGS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.int8)
-_WORD = np.dtype([("bytes", "<i8")])
-_LOW_BITS = 0x7F7F7F7F7F7F7F7F
-_GATHER = sum(1 << 7 * byte for byte in range(8))  # Moves each byte's top bit into the top byte.
 _FLOAT_FLAGS = _BYTE_FLAGS.astype(np.float32)
 
 
@@ -80,17 +77,3 @@ def read_flags(flags: NDArray[Any]) -> int:
     for i in range(len(flags) - _HALF):
         high = np.uint32(high | (_LANE[i] if flags[_HALF + i] else np.uint32(0)))
     return np.int64(low) | np.int64(high) << _HALF  # type: ignore[return-value]
-
-
-@inlined
-def read_mask(mask: NDArray[np.int8]) -> int:
-    """`read_flags` for an array of bytes, which it reads eight at a time."""
-    if len(mask) < 8:
-        return read_flags(mask)
-    bits = 0
-    for start in range(0, len(mask), 8):
-        start = min(start, len(mask) - 8)
-        word = as_record(mask[start:], _WORD).bytes
-        tops = ((word & _LOW_BITS) + _LOW_BITS | word) & ~_LOW_BITS  # Of the bytes that are not 0.
-        bits |= (tops * _GATHER >> 56 & 255) << start
-    return bits

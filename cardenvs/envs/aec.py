@@ -152,7 +152,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             last_seat = self.spec.num_players - 1
             self.table.dealer = whole_number("dealer", options["dealer"], 0, last_seat)
         decks = [] if options.get("decks") is None else options["decks"]
-        if not isinstance(decks, Sequence) and not np.ndim(decks):
+        if isinstance(decks, str) or not (isinstance(decks, Sequence) or np.ndim(decks)):
             raise InputError(f"decks must be a list of decks, not {decks!r}")
         checked = [self.spec.check_deck(f"decks[{i}]", deck) for i, deck in enumerate(decks)]
         return self.spec.game.set_position(self.table, options), checked[::-1]
@@ -296,4 +296,4 @@ class CardEnv(AECEnv):  # type: ignore[misc]
 def _deal_number(options: object) -> int:
     if not isinstance(options, Mapping):
         raise InputError(f"the options of reset must be a dict, not {options!r}")
-    return whole_number("deal", options.get("deal") or 0, 0, 2**62)
+    return 0 if options.get("deal") is None else whole_number("deal", options["deal"], 0, 2**62)

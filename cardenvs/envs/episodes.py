@@ -27,7 +27,7 @@ class Episodes:
         self,
         game: str,
         num_games: int,
-        opponents: Opponents = "heuristic",
+        opponents: Opponents | None = None,
         seat: int | None = None,
         illegal_action: str = "raise",
         **options: Any,
@@ -40,18 +40,18 @@ class Episodes:
         self._seed: int | None = None
         self._begun = 0
         self._draws = np.random.default_rng()
-        self.set_opponents(opponents)
+        self.set_opponents(agents.yardstick(game) if opponents is None else opponents)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """The new ones take over at once, in games under way too."""
-        if isinstance(opponents, str | PathLike) or not isinstance(opponents, Sequence | Mapping):
-            opponents = [opponents]
-        weights = (
-            list(opponents.values()) if isinstance(opponents, Mapping) else [1] * len(opponents)
-        )
-        if not all(isinstance(w, Real) and 0 <= float(w) < math.inf for w in weights) or not any(
-            weights
+        if isinstance(opponents, str | bytes | PathLike) or not isinstance(
+            opponents, Sequence | Mapping
         ):
+            opponents = [opponents]
+        weighted = isinstance(opponents, Mapping)
+        weights = [opponents[agent] if weighted else 1 for agent in opponents]  # type: ignore[call-overload]
+        usable = all(isinstance(w, Real) and 0 <= float(w) < math.inf for w in weights)
+        if not usable or not any(weights):
             raise InputError(
                 f"opponents needs one or more agents with a positive weight: {opponents}"
             )
@@ -89,9 +89,8 @@ class Episodes:
 
     def scene(self, row: int) -> Scene:
         self._require_reset()
-        return self.spec.game.scene(self.table.batch.tables[row]).seen_from(
-            int(self.table.seats[row])
-        )
+        seat = int(self.table.seats[row])
+        return self.spec.game.scene(self.table.batch.tables[row]).seen_from(seat)
 
     def _draw_opponents(self, rows: Array) -> None:
         self.table.facing[rows] = self._shares.searchsorted(self._draws.random(len(rows)), "right")

@@ -14,7 +14,7 @@ from gymnasium.vector.utils import batch_space
 
 from cardenvs.batch import integers
 from cardenvs.core.errors import InputError, one_of
-from cardenvs.core.records import Array
+from cardenvs.core.records import Array, as_array
 from cardenvs.envs.episodes import Episodes, Opponents
 from cardenvs.view.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 
@@ -22,10 +22,8 @@ Info = dict[str, Any]
 
 
 def _refuse_options(options: Info | None) -> None:
-    if options:
-        raise InputError(
-            f"reset takes no options here, not {', '.join(options)}: use cardenvs.make"
-        )
+    if options is not None and (not isinstance(options, dict) or options):
+        raise InputError(f"reset takes no options here, not {options!r}: use cardenvs.make")
 
 
 class CardGymEnv(gymnasium.Env[Array, Any]):
@@ -46,14 +44,16 @@ class CardGymEnv(gymnasium.Env[Array, Any]):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         _refuse_options(options)
         self.episodes.reset(seed)
-        super().reset(seed=seed)
+        super().reset(seed=None if seed is None else int(seed))
         self._ended = False
         return self._look()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
         if self._ended:
             raise InputError("the episode is over: call reset() to begin another")
-        results = self.episodes.play(self.episodes.table.all, np.asarray(action).reshape(-1))
+        results = self.episodes.play(
+            self.episodes.table.all, as_array("action", action).reshape(-1)
+        )
         self._ended = results.endings > 0
         observation, info = self._look()
         return observation, results.rewards.item(), self._ended, False, info
@@ -110,7 +110,7 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         _refuse_options(options)
         self.episodes.reset(seed)
-        super().reset(seed=seed)
+        super().reset(seed=None if seed is None else int(seed))
         self._ended[:] = False
         return self._look()
 

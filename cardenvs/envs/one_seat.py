@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardenvs.agents import Agent, name_of
+from cardenvs.agents import Agent
 from cardenvs.agents.scripted import table_player
-from cardenvs.batch import Batch, integers
+from cardenvs.batch import Batch
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.engine import engine
@@ -51,10 +51,9 @@ class OneSeat:
         self._let_opponents_move(rows)
 
     def play(self, rows: Array, actions: ArrayLike) -> Results:
-        actions = integers("actions", actions, len(rows))
         if self.stalled:
             raise InputError("an opponent failed in the middle of its turn: call reset()")
-        self.batch._check_legal(rows, actions)
+        actions = self.batch.checked(rows, actions)
         loops, tables = engine(self.spec.game), self.batch.tables
         loops.play(tables, rows, actions)
         self._note(rows, actions)
@@ -64,7 +63,7 @@ class OneSeat:
 
     def view(self, rows: Array) -> tuple[Array, Array]:
         """The learner's observations and action masks."""
-        view = self.batch.blank_view(len(rows))
+        view = self.spec.blank_view(len(rows))
         engine(self.spec.game).observe(self.batch.tables, rows, self.seats[rows], *view)
         return view
 
@@ -89,20 +88,11 @@ class OneSeat:
                 return
             if rule_module:
                 choose = import_module(rule_module).choose
-                actions = [choose(tables[row], tables[row].legal) for row in rows]
+                actions = np.array([choose(tables[row], tables[row].legal) for row in rows])
             else:
-                actions = opponent.act(*self.batch.view(rows, turn[rows]))
-            self._require_legal(opponent, rows, integers("actions", actions, len(rows)))
-            self.batch.move(rows, actions)
+                actions = self.batch.ask(opponent, rows)
+            engine(self.spec.game).play(tables, rows, actions)
             self._note(rows, actions)
-
-    def _require_legal(self, opponent: Agent, rows: Array, actions: Array) -> None:
-        """`illegal_action="random"` forgives the learner only."""
-        tables, illegal = self.batch.tables, np.empty(len(rows), np.bool_)
-        first = engine(self.spec.game).first_illegal(tables, rows, actions, illegal)
-        if first >= 0:
-            where = f"for the opponent {name_of(opponent)}"
-            raise self.spec.illegal(int(actions[first]), tables[rows[first]].legal, where)
 
     def _note(self, rows: Array, actions: Iterable[int]) -> None:
         if self.log is not None:

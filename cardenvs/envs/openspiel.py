@@ -15,7 +15,7 @@ from cardenvs.core.errors import InputError, action_number, needs_extra
 from cardenvs.core.records import Array
 from cardenvs.core.sets import members
 from cardenvs.engine import ILLEGAL, engine
-from cardenvs.registry import GAMES
+from cardenvs.registry import ADAPTERS, GAMES
 from cardenvs.specs import Spec
 from cardenvs.view.text import scene_text
 
@@ -51,7 +51,8 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     name: str
 
     def __init__(self, parameters: dict[str, Any] | None = None) -> None:
-        spec = self.spec = Spec(self.name, {**(parameters or {}), "episode": "hand"})
+        one_hand = {} if Spec(self.name, {}).single_hand else {"episode": "hand"}
+        spec = self.spec = Spec(self.name, {**(parameters or {}), **one_hand})
         facts = pyspiel.GameInfo(
             num_distinct_actions=len(spec.actions),
             max_chance_outcomes=NUM_CARDS,
@@ -74,16 +75,9 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def state_from(self, observation: Array, seed: int, player: int = 0) -> "SpielState":
         """A state in which `player` makes this observation, with the hidden cards drawn afresh."""
+        seen = as_rows("observation", observation, self.spec.layout.size, np.float32)
         state = SpielState(self)
-        state.begin_from(
-            imagined(
-                self.spec,
-                as_rows("observation", observation, self.spec.layout.size, np.float32),
-                1,
-                seed,
-            ),
-            player,
-        )
+        state.begin_from(imagined(self.spec, seen, 1, seed), player)
         return state
 
 
@@ -142,7 +136,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             raise InputError(f"chance cannot deal {card}: the cards left are {self._undealt()}")
         self._deck += bytes([card])
         tables, loops = self.spec.tables(1), engine(self.spec.game)
-        if len(self._deck) == tables[0].deck_needed:
+        if len(self._deck) == self.spec.cards_used:
             loops.open_one(tables, False, np.uint64(0), 0)
             tables[0].dealer = self.spec.num_players - 1
             tables[0].deck[: len(self.spec.cards)] = [*self._deck, *self._undealt()]
@@ -227,9 +221,9 @@ class ISMCTS(BaseAgent):
 
     def __init__(self, game: str, seed: int | None = None, simulations: int = 100, **options: Any):
         super().__init__("ISMCTS", Spec(game, options), seed)
-        if self.spec.options["episode"] != "hand":
+        if not self.spec.single_hand:
             raise InputError("OpenSpiel plays single hands: set the option episode=hand")
-        options.pop("episode")
+        options.pop("episode", None)
         self._game = pyspiel.load_game(f"cardenvs_{game}", options)
         self._simulations = simulations
 
@@ -243,7 +237,13 @@ class ISMCTS(BaseAgent):
         return np.array([bot.step(self._game.state_from(seen, 0)) for seen in observations])
 
 
-for _name in GAMES:
+def _register(name: str) -> None:
     # A class for each game, reachable by name, is what OpenSpiel can construct and pickle.
-    globals()[_name] = type(_name, (SpielGame,), {"name": _name, "__module__": __name__})
-    pyspiel.register_game(_game_type(_name), globals()[_name])
+    game = type(f"Spiel_{name}", (SpielGame,), {"name": name, "__module__": __name__})
+    globals()[game.__name__] = game
+    pyspiel.register_game(_game_type(name), game)
+
+
+for _name in GAMES:
+    _register(_name)
+ADAPTERS.append(_register)

@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from cardenvs.core.errors import InputError, one_of, whole_number
-from cardenvs.core.files import write_whole
+from cardenvs.core.files import as_path, write_whole
 from cardenvs.core.scene import Pile
 from cardenvs.records import Record
 from cardenvs.view.picture import scene_picture
@@ -23,7 +23,9 @@ def check_target(path: Path) -> None:
 
 def export(record: Record, out: str | PathLike[str], seat: int | None = None) -> None:
     """Write a `.html` page or a `.gif`. With `seat`, the file holds only what that seat saw."""
-    path = Path(out)
+    if not isinstance(record, Record):
+        raise InputError(f"record must come from read_record or env.record(), not be {record!r}")
+    path = as_path("out", out)
     check_target(path)
     moments = story(record)
     if seat is not None:

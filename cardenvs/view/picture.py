@@ -37,7 +37,7 @@ def scene_picture(scene: Scene, caption: str | None = None) -> Image.Image:
     draw = ImageDraw.Draw(picture)
     draw.text((width / 2, _TITLE / 2), scene.title, INK, _font(20), "mm")
     for row, piles in enumerate((far, scene.middle, near)):
-        each = min((width - _GAP) // len(piles), 400)
+        each = min((width - _GAP) // max(len(piles), 1), 400)
         for place, pile in enumerate(piles):
             left = (width - each * len(piles) + _GAP) // 2 + each * place
             _draw_pile(picture, pile, left, _TITLE + row * (_ROW + _GAP), each - _GAP, row != 1)

@@ -1,6 +1,7 @@
 """MaskablePPO for self-play. Only the gathering of experience differs: the update is SB3's own."""
 
 import copy
+from typing import Self
 
 import numpy as np
 import torch
@@ -8,24 +9,40 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 
 from cardenvs.agents.appraising import luck, standings
-from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
-from cardenvs.core.stream import new_stream
-from cardenvs.train.policy import CardPolicy
-from cardenvs.train.seat_buffer import SeatBuffer
+from cardenvs.train.algorithms.base import Algorithm, common_settings, require_self_play
+from cardenvs.train.algorithms.policy import CardPolicy
+from cardenvs.train.algorithms.seat_buffer import SeatBuffer
+from cardenvs.train.config import Config
 from cardenvs.train.self_play import SelfPlayEnv
 
 
-class SelfPlayPPO(MaskablePPO):
+class SelfPlayPPO(MaskablePPO, Algorithm):
     """Takes a `SelfPlayEnv`, any maskable policy and MaskablePPO's settings."""
 
     rollout_buffer: SeatBuffer
 
+    @classmethod
+    def from_config(cls, config: Config, env: SelfPlayEnv) -> Self:
+        return cls(
+            CardPolicy,
+            env,
+            n_steps=config.rollout,
+            n_epochs=config.epochs,
+            gae_lambda=config.gae_lambda,
+            clip_range=config.clip_range,
+            vf_coef=config.value_weight,
+            **common_settings(config),
+        )
+
+    def anneal(self, config: Config, decay: float) -> None:
+        super().anneal(config, decay)
+        self.ent_coef = config.entropy * decay
+
     def _setup_model(self) -> None:
-        if self.env is not None and not isinstance(self.env, SelfPlayEnv):
-            raise InputError(f"SelfPlayPPO needs a bare SelfPlayEnv, not {self.env!r}")
+        require_self_play(self)
         self.rollout_buffer_class = SeatBuffer
-        if self.env is not None:
+        if isinstance(self.env, SelfPlayEnv):
             self.rollout_buffer_kwargs = {"num_players": self.env.batch.num_players}
         super()._setup_model()
 
@@ -37,34 +54,25 @@ class SelfPlayPPO(MaskablePPO):
         n_rollout_steps: int,
         use_masking: bool = True,
     ) -> bool:
-        self._seed_rollout()
+        stream, rollout_buffer.shuffler = self._seed_rollout(env)
+        if isinstance(self.policy, CardPolicy):
+            self.policy.stream = stream
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
         callback.on_rollout_start()
-        batch, rows = env.batch, np.arange(env.num_envs)
         for _ in range(n_rollout_steps):
-            before = env.last
+            before, stood = env.last, env.standings()
             decided = self._decide(before.observation, before.action_mask)
-            stood = standings(batch.spec, batch.tables, rows)
-            lucks = luck(batch, rows, decided[0])
             new_obs, rewards, dones, infos = env.step(decided[0])
             self._last_obs = env.last.observation
             self.num_timesteps += env.num_envs
             callback.update_locals(locals())
             if not callback.on_step():
                 return False
-            after = env.last._replace(rewards=env.last.rewards - lucks)
-            rollout_buffer.add_decisions(before, stood, decided, after)
+            rollout_buffer.add_decisions(before, stood, decided, env.without_luck())
         rollout_buffer.assign_credit(self._look_ahead(env))
         callback.on_rollout_end()
         return True
-
-    def _seed_rollout(self) -> None:
-        """Tie the draws to the step count, so that a resumed run needs no generator's state."""
-        stream = new_stream(self.seed, f"rollout {self.num_timesteps}")
-        self.rollout_buffer.shuffler = np.random.default_rng(stream)
-        if isinstance(self.policy, CardPolicy):
-            self.policy.stream = stream
 
     @torch.no_grad()
     def _decide(self, observations: Array, masks: Array) -> tuple[Array, Array, Array]:
@@ -80,7 +88,8 @@ class SelfPlayPPO(MaskablePPO):
         batch = copy.deepcopy(env.batch)
         onward = np.zeros((batch.num_games, batch.num_players), np.float32)
         awaited = (batch.tables["playing"][:, None] >> np.arange(batch.num_players) & 1) == 1
-        rows, seats = np.arange(batch.num_games), batch.seat
+        awaited &= env.learning
+        rows, seats = env.rows, batch.seat
         while len(rows):
             actions, values, _ = self._decide(*batch.view(rows, seats))
             forecasts, swings = standings(batch.spec, batch.tables, rows)

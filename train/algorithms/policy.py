@@ -15,7 +15,7 @@ from cardenvs.agents.neural import sample
 from cardenvs.core.records import Array
 from cardenvs.core.stream import new_stream
 from cardenvs.specs import Spec
-from cardenvs.train.muon import Muon
+from cardenvs.train.algorithms.muon import Muon
 
 
 class CardPolicy(MaskableActorCriticPolicy):
@@ -28,10 +28,11 @@ class CardPolicy(MaskableActorCriticPolicy):
         seed: int = 0,
         temperature: float = 1.0,
         weight_decay: float = 0.0,
+        bfloat16: bool = False,
         **kwargs: Any,
     ) -> None:
         self._design = spec, layers, move_width
-        self._seed, self._weight_decay = seed, weight_decay
+        self._seed, self._weight_decay, self._bfloat16 = seed, weight_decay, bfloat16
         self.temperature = temperature
         """Applies to `predict` and `get_distribution`. Training explores at 1."""
         self.stream = new_stream(seed, "policy")
@@ -42,12 +43,15 @@ class CardPolicy(MaskableActorCriticPolicy):
         self.network.initialise(torch.Generator().manual_seed(self._seed))
         self.optimizer = Muon(self.network, lr_schedule(1), self._weight_decay)
 
-    def _run(self, obs: Any) -> tuple[Tensor, Tensor]:
-        logits, values = self.network(np.ascontiguousarray(obs.cpu().numpy(), np.float32))
+    def run(self, obs: Any) -> tuple[Tensor, Tensor]:
+        """Logits, and a column of values."""
+        with torch.autocast(self.device.type, torch.bfloat16, self._bfloat16):
+            logits, values = self.network(np.ascontiguousarray(obs.cpu().numpy(), np.float32))
         return logits, values[:, None]
 
-    def _judge(self, obs: Any, action_masks: Array | Tensor | None) -> tuple[Tensor, Tensor]:
-        logits, values = self._run(obs)
+    def judge(self, obs: Any, action_masks: Array | Tensor | None) -> tuple[Tensor, Tensor]:
+        """Log-probabilities, and a column of values."""
+        logits, values = self.run(obs)
         if action_masks is None:
             return logits.log_softmax(dim=1), values
         return log_probabilities(logits, action_masks), values
@@ -55,7 +59,7 @@ class CardPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probs, values = self._judge(obs, action_masks)
+        log_probs, values = self.judge(obs, action_masks)
         if deterministic:
             actions = log_probs.argmax(dim=1)
         else:
@@ -66,14 +70,14 @@ class CardPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probs, values = self._judge(obs, action_masks)
+        log_probs, values = self.judge(obs, action_masks)
         entropy = -(log_probs.exp() * log_probs).sum(dim=1)
         return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
 
     def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
-        distribution = self.action_dist.proba_distribution(self._run(obs)[0] / self.temperature)
+        distribution = self.action_dist.proba_distribution(self.run(obs)[0] / self.temperature)
         distribution.apply_masking(action_masks)
         return distribution
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._run(obs)[1]
+        return self.run(obs)[1]

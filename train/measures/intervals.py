@@ -14,6 +14,9 @@ class Estimate:
     low: float
     high: float
 
+    def __format__(self, style: str) -> str:
+        return f"{self.mean:{style}} ({self.low:{style}} to {self.high:{style}})"
+
 
 def _critical_value(deals: int) -> float:
     return float(stdtrit(deals - 1, 0.975))

@@ -1,12 +1,11 @@
 """How well one agent does against others."""
 
-import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from rich.table import Table
 from rich.text import Text
@@ -14,15 +13,16 @@ from rich.text import Text
 from cardenvs import agents
 from cardenvs.agents import Agent, AgentLike
 from cardenvs.core.errors import InputError, whole_number
+from cardenvs.core.files import as_path
+from cardenvs.core.records import Array
 from cardenvs.envs.aec import CardEnv
 from cardenvs.seeds import evaluation_seed
 from cardenvs.specs import Spec
-from cardenvs.train.duplicate import play_duplicate
-from cardenvs.train.intervals import Estimate, mean_of, rate_of
-from cardenvs.train.terminal import as_text, progress_bar
+from cardenvs.train.measures.duplicate import play_duplicate
+from cardenvs.train.measures.intervals import Estimate, mean_of, rate_of
+from cardenvs.train.terminal import Printable, progress_bar
 from cardenvs.train.watching import annotated
 
-FORMAT = 1
 MAX_GAMES = 100_000_000
 
 
@@ -33,17 +33,19 @@ class Result:
     reward: Estimate
     win_rate: Estimate
 
+    @classmethod
+    def of(cls, against: str, games: int, rewards: Array, wins: Array) -> Self:
+        """From arrays with a row for each deal."""
+        return cls(against, games, mean_of(rewards.mean(axis=1)), rate_of(wins.mean(axis=1)))
+
 
 @dataclass(frozen=True)
-class Report:
+class Report(Printable):
     game: str
     options: dict[str, Any]
     agent: str
     seeds: str | int
     results: list[Result]
-
-    def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2)
 
     def __rich__(self) -> Table:
         seats = Spec(self.game, self.options).num_players
@@ -56,17 +58,14 @@ class Report:
             caption=f"seeds: {self.seeds}; an even share of wins is {1 / seats:.1%}",
         )
         for result in self.results:
-            wins, reward = result.win_rate, result.reward
-            table.add_row(
-                Text(result.against, overflow="fold"),
-                f"{result.games:,}",
-                f"{wins.mean:.1%} ({wins.low:.1%} to {wins.high:.1%})",
-                f"{reward.mean:+.3f} ({reward.low:+.3f} to {reward.high:+.3f})",
-            )
+            figures = f"{result.games:,}", f"{result.win_rate:.1%}", f"{result.reward:+.3f}"
+            table.add_row(Text(result.against, overflow="fold"), *figures)
         return table
 
-    def __str__(self) -> str:
-        return as_text(self)
+
+def deals_for(spec: Spec, games: int) -> int:
+    """Each deal is played from every seat, and an interval needs two."""
+    return max(-(-whole_number("games", games, 1, MAX_GAMES) // spec.num_players), 2)
 
 
 def evaluate(
@@ -86,15 +85,9 @@ def evaluate(
     `records` is a new folder in which to keep every game.
     """
     spec = Spec(game, options)
-    deals = max(-(-whole_number("games", games, 1, MAX_GAMES) // spec.num_players), 2)
-    seed = evaluation_seed(seeds)
-    if against is None:
-        against = agents.baselines(game)
-    single = isinstance(against, str | PathLike) or not isinstance(against, Iterable)
-    opponents: list[Any] = [against] if single else list(against)  # type: ignore[arg-type]
-    if not opponents:
-        raise InputError("against must name at least one opponent")
-    if records is not None and Path(records).exists():
+    deals, seed = deals_for(spec, games), evaluation_seed(seeds)
+    opponents = agents.listed("against", agents.baselines(game) if against is None else against)
+    if records is not None and as_path("records", records).exists():
         raise InputError(f"{records} already exists: give a new folder for the records")
 
     def seated(player: AgentLike, side: int) -> Agent:
@@ -113,8 +106,7 @@ def evaluate(
                 keep = partial(_keep_record, folder, spec, seed, names, pairing)
             advance = partial(bar.advance, task)
             rewards, wins = play_duplicate(spec, *pairing, deals, seed, advance, keep)
-            estimates = mean_of(rewards.mean(axis=1)), rate_of(wins.mean(axis=1))
-            results.append(Result(names[1], rewards.size, *estimates))
+            results.append(Result.of(names[1], rewards.size, rewards, wins))
     return Report(
         game,
         spec.options,

@@ -1,0 +1,1 @@
+RULES = ("honest",)

@@ -1,0 +1,129 @@
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import cardenvs
+from cardenvs import configs
+from cardenvs.train import study, train
+from cardenvs.train.studies.plan import read_plan
+from tests.helpers import ROOT, python, weights
+
+PLAN = """
+base = "mini"
+common = { ranks = "2JA", games = 16, layers = [8], check_games = 4 }
+seeds = [0, 1]
+steps = 1024
+checks = 2
+against = ["random"]
+games = 100
+
+[arms]
+ppo = {}
+"ε=0.1" = { algorithm = "dqn", exploration = 0.1 }
+"""
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    path = tmp_path_factory.mktemp("study") / "plan.toml"
+    path.write_text(PLAN, "utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def found(plan):
+    return study(plan, plan.parent / "my study", workers=1)
+
+
+def values(findings):
+    return [(r.arm, r.seed, r.steps, r.measure, r.value) for r in findings.readings]
+
+
+def test_the_table_is_students_interval_across_seeds_of_the_tidy_csv(plan, found):
+    with (plan.parent / "my study" / "runs.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 2 * 2 * 2 * 3
+    assert len(found.final) == 2 * 3
+    for final in found.final:
+        key = final.arm, final.measure, "1024"
+        own = [float(r["value"]) for r in rows if (r["arm"], r["measure"], r["steps"]) == key]
+        interval = stats.t.interval(0.95, 1, np.mean(own), stats.sem(own) + 1e-12)
+        assert (final.low, final.high) == pytest.approx(interval, abs=1e-9)
+    assert (plan.parent / "my study" / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert "exploitability" in str(found)
+
+
+def test_each_run_is_the_one_that_train_would_make(plan, found, tmp_path):
+    folder = plan.parent / "my study" / "ε=0.1" / "seed-1"
+    assert weights(train(folder / "config.toml", tmp_path).folder) == weights(folder)
+
+
+def test_it_picks_up_where_it_stopped_and_outlives_failed_runs(plan, found, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "tests" / "data" / "fragile.py", tmp_path)
+    arms = read_plan(plan, {}).arms | {"ppo": {"algorithm": "fragile:Fragile"}}
+    (tmp_path / "raise").touch()
+    first = study(plan, arms=arms, workers=1)
+    assert [(f.arm, f.error) for f in first.failures] == [("ppo", "RuntimeError: told to")] * 2
+    assert {row.arm for row in first.final} == {"ε=0.1"}
+    finished = (tmp_path / "runs" / "study-plan" / "ε=0.1" / "seed-0" / "checks.json").stat()
+
+    (tmp_path / "raise").rename(tmp_path / "die once")
+    second = study(plan, arms=arms, workers=1)
+    assert not (tmp_path / "die once").exists()
+    assert not second.failures
+    assert values(second) == values(found)
+    after = (tmp_path / "runs" / "study-plan" / "ε=0.1" / "seed-0" / "checks.json").stat()
+    assert after.st_mtime_ns == finished.st_mtime_ns
+
+
+def test_it_never_mixes_runs_with_different_settings(plan, found):
+    for change, named in (({"steps": 2048}, "steps = 1024"), ({"games": 5}, "study's games")):
+        with pytest.raises(cardenvs.InputError, match=named):
+            study(plan, found.folder, **change)
+    with pytest.raises(cardenvs.InputError, match="already in use"):
+        study(plan, plan.parent)
+
+
+def test_the_command_prints_only_json(plan, found):
+    printed = python("-m", "cardenvs", "study", plan, "--out", found.folder, "--json").stdout
+    assert json.loads(printed) == json.loads(found.to_json())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 1}, "did you mean 'seeds'"),
+        ({"seeds": [1, 1]}, "must all differ"),
+        ({"steps": 1, "minutes": 1}, "one budget"),
+        ({"arms": {"a": {"steps": 5}}}, "the study's to set"),
+        ({"arms": {"a": {"entrpy": 1}}}, "in the arm a: .* did you mean 'entropy'"),
+        ({"arms": {"a": {"algorithm": "absent:Thing"}}}, "cannot import"),
+        ({"arms": {"../up": {}}}, "plain name"),
+        ({"arms": {"=cmd()": {}}}, "plain name"),
+        ({"against": ["heuristc"]}, "did you mean 'heuristic'"),
+    ],
+)
+def test_a_slip_is_refused_before_anything_is_written(plan, tmp_path, change, message):
+    with pytest.raises(cardenvs.InputError, match=message):
+        study(plan, tmp_path / "out", **change)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_plan_saved_on_windows_finds_the_base_beside_it(plan, tmp_path):
+    shutil.copy(configs.shipped()["mini"], tmp_path / "bäse.toml")
+    text = PLAN.replace('"mini"', '"bäse.toml"')
+    (tmp_path / "plan.toml").write_text(text, "utf-8-sig", newline="\r\n")
+    assert read_plan(tmp_path / "plan.toml", {}).config("ppo", 0) == read_plan(plan, {}).config(
+        "ppo", 0
+    )
+
+
+@pytest.mark.parametrize("name", configs.shipped("studies"))
+def test_shipped_studies_compare_the_three_algorithms(name):
+    plan = read_plan(name, {})
+    assert [plan.config(arm, 0).algorithm for arm in plan.arms] == ["ppo", "mmd", "dqn"]

@@ -1,0 +1,61 @@
+"""Magnetic mirror descent (Sokota et al., 2023), on `SelfPlayPPO`'s rollouts and advantages."""
+
+import copy
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from cardenvs.agents.network import follow
+from cardenvs.train.algorithms.policy import CardPolicy
+from cardenvs.train.algorithms.ppo import SelfPlayPPO
+from cardenvs.train.config import Config
+from cardenvs.train.self_play import SelfPlayEnv
+
+
+class MagneticMirrorDescent(SelfPlayPPO):
+    """In place of PPO's clip and bonus, two divergences: from the last policy, and from a magnet.
+
+    The magnet begins uniform. If it then trails the policy, its pull stops biasing the result.
+    """
+
+    policy: CardPolicy
+    proximity = Config.model_fields["proximity"].default
+    magnet_rate = Config.model_fields["magnet_rate"].default
+
+    @classmethod
+    def from_config(cls, config: Config, env: SelfPlayEnv) -> Self:
+        model = super().from_config(config, env)
+        model.proximity, model.magnet_rate = config.proximity, config.magnet_rate
+        return model
+
+    def _setup_model(self) -> None:
+        super()._setup_model()
+        self.magnet = copy.deepcopy(self.policy).requires_grad_(False)
+
+    def memory(self) -> dict[str, Tensor]:
+        return self.magnet.state_dict()
+
+    def train(self) -> None:
+        self._update_learning_rate(self.policy.optimizer)
+        for _ in range(self.n_epochs):
+            for sample in self.rollout_buffer.get(self.batch_size):
+                log_probs, values = self.policy.judge(sample.observations, sample.action_masks)
+                magnet = self.magnet.judge(sample.observations, sample.action_masks)[0]
+                pull = (log_probs.exp() * (log_probs - magnet)).sum(dim=1)
+
+                taken = log_probs.gather(1, sample.actions[:, None])[:, 0]
+                log_ratio = taken - sample.old_log_prob
+                ratio, advantages = log_ratio.exp(), sample.advantages
+                drift = ratio * log_ratio - ratio + 1  # Averages KL(new, old) over the old policy.
+                gain = ratio * (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+
+                misfit = (values[:, 0] - sample.returns).square()
+                loss = self.ent_coef * pull + self.proximity * drift + self.vf_coef * misfit - gain
+                self.policy.optimizer.zero_grad()
+                loss.mean().backward()
+                torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
+                self.policy.optimizer.step()
+        follow(self.magnet, self.policy, self.magnet_rate)
+        for name, terms in (("magnet_kl", pull), ("approx_kl", drift), ("value_loss", misfit)):
+            self.logger.record(f"train/{name}", terms.mean().item())

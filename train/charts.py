@@ -1,0 +1,71 @@
+"""Charts, as the bytes of PNG files."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import ParamSpec
+
+import matplotlib
+import numpy as np
+from matplotlib.colors import TwoSlopeNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+P = ParamSpec("P")
+Line = Sequence[Sequence[float]]
+"""Points of x, y, and the ends of y's interval."""
+
+
+def _png(draw: Callable[P, Figure]) -> Callable[P, bytes]:
+    @wraps(draw)
+    def drawn(*args: P.args, **kwargs: P.kwargs) -> bytes:
+        picture = io.BytesIO()
+        with matplotlib.rc_context({"text.parse_math": False}):  # A `$` in a name is only text.
+            draw(*args, **kwargs).savefig(picture, format="png", dpi=110)
+        return picture.getvalue()
+
+    return drawn
+
+
+@_png
+def heat_map(game: str, names: Sequence[str], rates: Line, even_share: float) -> Figure:
+    size = 0.7 * len(names) + 0.06 * max(map(len, names))
+    figure = Figure(figsize=(size + 3, size + 1.8), layout="constrained")
+    axes = figure.subplots()
+    image = axes.imshow(np.array(rates), cmap="RdBu", norm=TwoSlopeNorm(even_share, 0, 1))
+    for (row, column), rate in np.ndenumerate(rates):
+        if row != column:
+            colour = "white" if abs(image.norm(rate) - 0.5) > 0.3 else "black"
+            axes.text(column, row, f"{rate:.0%}", ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(title=game, xlabel="against")
+    figure.colorbar(image, label="games won", format=PercentFormatter(1, decimals=0))
+    return figure
+
+
+@_png
+def learning_curves(
+    title: str, x_label: str, panels: Mapping[str, Mapping[str, Line]], even_share: float
+) -> Figure:
+    """A panel for each measure, with a line for each name."""
+    across = min(len(panels), 3) if len(panels) != 4 else 2
+    down = -(-len(panels) // across)
+    figure = Figure(figsize=(2.5 + 3.5 * across, 0.6 + 3.2 * down), layout="constrained")
+    figure.suptitle(f"{title}, with 95% intervals")
+    for place, (measure, lines) in enumerate(panels.items()):
+        axes, drawn = figure.add_subplot(down, across, place + 1), []
+        for line in lines.values():
+            x, y, low, high = np.array(line, float).T
+            drawn += axes.plot(x, y, marker=".")
+            axes.fill_between(x, low, high, alpha=0.2, color=drawn[-1].get_color())
+        axes.set(title=measure, xlabel=x_label)
+        axes.xaxis.set_major_formatter(EngFormatter())
+        if measure.startswith("win rate"):
+            axes.axhline(even_share, color="grey", linestyle="--")
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        if measure == "exploitability":
+            axes.set_ylim(bottom=0)
+        if not place and len(lines) > 1:
+            axes.legend(drawn, lines)
+    return figure

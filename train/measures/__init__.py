@@ -1,0 +1,1 @@
+"""Measures of agents: evaluations, tournaments and exploitability."""

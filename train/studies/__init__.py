@@ -1,0 +1,1 @@
+"""Studies: several settings, times several seeds, at equal budgets."""

@@ -1,0 +1,62 @@
+"""A worker's part in a study: taking one run from one check to the next."""
+
+import tempfile
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from cardenvs.agents.neural import UntrainedRulesWarning
+from cardenvs.core.files import write_files
+from cardenvs.train.checkpoints import saved_checkpoints
+from cardenvs.train.config import Config
+from cardenvs.train.measures.evaluation import evaluate
+from cardenvs.train.measures.game_tree import game_tree, is_small
+from cardenvs.train.training import new_learner, run_in
+
+Files = dict[str, bytes]
+
+
+class Check(NamedTuple):
+    steps: int
+    seconds: float
+    """CPU time spent learning."""
+    measures: dict[str, float]
+
+
+def checkpoint_files(folder: Path) -> Files:
+    latest = saved_checkpoints(folder)[-1:]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in latest}
+
+
+def run_leg(
+    config: Config, files: Files, opponents: dict[str, str], games: int, seed: int
+) -> tuple[Files, Check]:
+    """Train to the config's length, from the checkpoint in `files` if there is one, and measure."""
+    _warm_up(config.changed({"steps": 1}).model_dump_json(exclude={"seed"}))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_files(folder, files)
+        run = run_in(folder, config, resume=True, progress=False)
+        # The checkpoint goes first, so that a policy never lands without one.
+        files = checkpoint_files(folder)
+        files |= {path.name: path.read_bytes() for path in sorted(folder.glob("[!.]*.*"))}
+
+    measures = {}
+    with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
+        report = evaluate(
+            config.game, run.agent, opponents.values(), games=games, seeds=seed, **config.options
+        )
+    for name, result in zip(opponents, report.results, strict=True):
+        measures[f"reward v {name}"] = result.reward.mean
+        measures[f"win rate v {name}"] = result.win_rate.mean
+    if is_small(config.spec()):
+        measures["exploitability"] = game_tree(config.spec()).exploitability(run.agent)
+    return files, Check(run.curve[-1].steps, run.curve[-1].seconds, measures)
+
+
+@cache
+def _warm_up(settings: str) -> None:
+    """Compile, or load from the cache, off the clock."""
+    config = Config.model_validate_json(settings)
+    new_learner(config.changed({"games": max(len(config.variants), 2), "rollout": 16})).improve()

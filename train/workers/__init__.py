@@ -1,0 +1,1 @@
+"""Sharing out work among local processes, or on a Ray cluster."""

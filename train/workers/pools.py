@@ -1,0 +1,133 @@
+"""Pools of workers on this machine. A job is a function of its arguments, so it can be retried."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing
+from typing import Any, TypeVar
+
+import cloudpickle
+import loky
+
+from cardenvs.core.errors import InputError, needs_extra, whole_number
+from cardenvs.core.threads import cores
+from cardenvs.registry import GAMES
+
+T = TypeVar("T")
+MAX_WORKERS = 1024
+RETRIES = 2
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class LostWorkerError(OSError):
+    """A job's process died each time that it was tried."""
+
+
+class Pool:
+    size: int
+    """How many jobs are worth having in hand at once."""
+
+    def pack(self, name: T) -> T:
+        """What the workers should call an agent or an algorithm. Call this before `submit`."""
+        return name
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Give up any work that is left."""
+
+    @staticmethod
+    def finishing(jobs: Collection[Future[T]]) -> Iterator[Future[T]]:
+        """Each job as it ends, until there are none. The caller removes them, and may add more."""
+        while jobs:
+            yield from wait(jobs, return_when=FIRST_COMPLETED).done
+
+
+class LocalPool(Pool):
+    """Each process has an executor of its own, since a death fails all of an executor's jobs."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._threads = ThreadPoolExecutor(size)
+        self._executors = [_executor() for _ in range(size)]
+        self._idle: queue.LifoQueue[int] = queue.LifoQueue()
+        for number in range(size):
+            self._idle.put(number)
+        self._closed = False
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._threads.submit(self._run, pickled(function, arguments))
+
+    def _run(self, job: bytes) -> Any:
+        number = self._idle.get()
+        try:
+            for _ in range(1 + RETRIES):
+                try:
+                    return self._executors[number].submit(unpickle_and_run, job).result()
+                except loky.BrokenProcessPool:
+                    if self._closed:
+                        break
+                    self._executors[number] = _executor()
+            raise LostWorkerError(f"a worker died {1 + RETRIES} times on the same job")
+        finally:
+            self._idle.put(number)
+
+    def close(self) -> None:
+        self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for executor in self._executors:
+            executor.shutdown(kill_workers=True)
+        self._threads.shutdown()
+
+
+def _executor() -> Any:
+    return loky.ProcessPoolExecutor(1, env=ONE_THREAD, initializer=_serve)
+
+
+def _serve() -> None:
+    """Leave Ctrl-C and standard output to the parent, and end when it does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def pickled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
+    """With the games that have been registered here, which a new process would not know."""
+    try:
+        return bytes(cloudpickle.dumps((GAMES, cloudpickle.dumps((function, arguments)))))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"an agent cannot go to a worker ({error}): give module:factory") from None
+
+
+def unpickle_and_run(job: bytes) -> Any:
+    games, call = pickle.loads(job)
+    GAMES.update(games)
+    function, arguments = pickle.loads(call)
+    return function(*arguments)
+
+
+def hire(workers: int | None, ray: str | None) -> AbstractContextManager[Pool]:
+    if ray is None:
+        size = cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
+        return closing(LocalPool(size))
+    if not isinstance(ray, str):
+        raise InputError(f"ray must be a cluster's address, not {ray!r}")
+    if workers is not None:
+        raise InputError("give workers or ray, not both: a cluster uses all of its CPUs")
+    with needs_extra("ray"):
+        from cardenvs.train.workers.cluster import RayPool
+
+    return closing(RayPool(ray))
