@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-DEMO_STEPS := 2500000
+DEMO_STEPS := 2000000
 LIBRARY_TESTS := aec batch one_seat heavy_libraries
 
-.PHONY: demo test test-libraries lint docs bench
+.PHONY: demo test test-base test-libraries soak lint docs bench
 
 # Trains both games on short budgets, in a new folder each time, and evaluates the results.
 demo: $(VENV)/dev.installed
@@ -18,6 +18,15 @@ demo: $(VENV)/dev.installed
 
 test: $(VENV)/dev.installed
 	$(BIN)/python -m pytest -q -n 2
+
+test-base:
+	$(PYTHON) -m venv --clear .venv-base
+	.venv-base/bin/python -m pip install -q -c constraints.txt -e . hypothesis pytest pytest-xdist
+	.venv-base/bin/python -m pytest -q -n 2
+
+soak: $(VENV)/dev.installed
+	$(BIN)/python -m benchmarks.soak --decisions 1e9
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m benchmarks.soak --decisions 1e7
 
 # RLlib pins an older Gymnasium, so the heavy libraries have an environment of their own.
 test-libraries: .venv-libs/installed

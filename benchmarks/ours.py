@@ -6,8 +6,10 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+import pyspiel
 
 import cardenvs
+import cardenvs.envs.openspiel
 from benchmarks.timing import Work, repeated
 from cardenvs import agents
 from cardenvs.core.records import Array
@@ -15,6 +17,7 @@ from cardenvs.envs.sb3 import CardVecEnv
 from cardenvs.train import evaluate
 from cardenvs.train.config import read_config
 from cardenvs.train.learner import Learner
+from cardenvs.train.measures.lineups import play_lineup
 
 
 def aec(env: Any) -> Work:
@@ -59,8 +62,8 @@ def playouts(game: str) -> Work:
     return lambda: tables.play_at_random()[1]
 
 
-def training(game: str) -> Work:
-    learner = Learner(read_config(game).changed({"device": "cpu"}))
+def training(game: str, opponent: str | None = None, **changes: Any) -> Work:
+    learner = Learner(read_config(game).changed({"device": "cpu", **changes}), None, opponent)
     return repeated(learner.improve, learner.config.games * learner.config.rollout, times=1)
 
 
@@ -71,6 +74,26 @@ def evaluation(game: str, agent: str, against: str) -> Work:
     evaluate(game, counters[0], counters[1], games=games)
     decisions = sum(counter.decisions for counter in counters)
     return repeated(lambda: evaluate(game, agent, against, games=games), decisions, times=1)
+
+
+def tournament_table(game: str) -> Work:
+    """One worker's job, in games."""
+    spec, entrants = cardenvs.spec(game), {0: "heuristic", 1: "random"}
+    lineup, deals = (0, 1, 0, 1)[: spec.num_players], range(1000 // spec.num_players)
+    return repeated(lambda: play_lineup(spec, entrants, lineup, 0, deals), 1000, times=1)
+
+
+def openspiel_hands(game: str) -> Work:
+    """Random hands through the adapter, in moves, with the dealing counted."""
+    spiel_game, pick = pyspiel.load_game(f"cardenvs_{game}"), random.Random(0).choice
+
+    def hand() -> int:
+        state = spiel_game.new_initial_state()
+        while not state.is_terminal():
+            state.apply_action(pick(state.legal_actions()))
+        return len(state.history())
+
+    return hand
 
 
 class _Counter:

@@ -11,6 +11,7 @@ from benchmarks import footprint, ours, peers
 from benchmarks.time_to_strength import result_path
 from benchmarks.timing import Work, rate, repeated
 from cardenvs import agents
+from cardenvs.train.config import read_config
 
 GAMES = CJ, WAR = "california_jack", "threefour_war"
 
@@ -120,6 +121,12 @@ class Suite:
         yield Row("Gymnasium `Env`", self._each(ours.single_env))
         yield Row("Gymnasium `VectorEnv`, 1,024", self._each(ours.vector_env))
         yield Row("SB3 `VecEnv`, 1,024", self._each(ours.sb3_env))
+        yield Row("OpenSpiel adapter", self._each(ours.openspiel_hands))
+        for key, value in (("algorithm", "mmd"), ("algorithm", "dqn"), ("opponent", "heuristic")):
+            yield Row(
+                f"Training, `{key}={value}`", self._each(partial(ours.training, **{key: value}))
+            )
+        yield Row("`tournament`, games on one worker", self._each(ours.tournament_table))
         yield from self._calls()
 
     def _calls(self) -> Iterator[Row]:
@@ -149,6 +156,9 @@ class Suite:
             "Seconds for `cardenvs --help`",
             [footprint.warm_seconds("-m", "cardenvs", "--help")] * 2,
         )
+        mini = [f"--set={key}={value}" for key, value in read_config("mini").options.items()]
+        exploit = footprint.warm_seconds("-m", "cardenvs", "exploit", CJ, "heuristic", *mini)
+        yield Row("Seconds for `cardenvs exploit`, on the mini game", [exploit, None])
         yield Row(
             "Bytes of state a game", [cardenvs.spec(game).game.STATE.itemsize for game in GAMES]
         )

@@ -9,6 +9,7 @@ import cardenvs
 from cardenvs.core.records import Layout
 from cardenvs.core.settings import Settings, limits
 from cardenvs.train.config import Config
+from cardenvs.train.studies.plan import Plan
 
 DOCS = Path(__file__).parent
 
@@ -53,6 +54,7 @@ def _layout_table(layout: Layout, start: int = 0) -> str:
 
 def generated() -> dict[Path, dict[str, str]]:
     pages = {DOCS / "training.md": {"config": _settings_table("Key", Config)}}
+    pages[DOCS / "studies.md"] = {"study": _settings_table("Key", Plan)}
     for spec in map(cardenvs.spec, ("california_jack", "threefour_war")):
         pages[DOCS / f"{spec.name}.md"] = {
             "options": _settings_table("Option", spec.game.Options),

@@ -6,6 +6,7 @@ import torch
 
 import cardenvs
 from cardenvs import agents
+from cardenvs.games.threefour_war.state import RAISE
 from cardenvs.train import MaskedDQN, evaluate, exploit, train
 from cardenvs.train.config import ALGORITHMS, Config
 from cardenvs.train.learner import Learner
@@ -107,7 +108,7 @@ def test_a_users_algorithm_is_found_by_its_import_path(tmp_path, monkeypatch):
 
 
 def test_against_an_opponent_the_learner_is_paid_what_evaluation_finds():
-    env, rng = OpposedEnv(WAR, 512, "caller", episode="hand"), np.random.default_rng(0)
+    env, rng = OpposedEnv(WAR, 512, "heuristic", episode="hand"), np.random.default_rng(0)
     env.seed(0)
     env.reset()
     rewards = []
@@ -116,7 +117,7 @@ def test_against_an_opponent_the_learner_is_paid_what_evaluation_finds():
         _, paid, done, _ = env.step(random_actions(env.action_masks(), rng))
         assert not paid[~done].any()
         rewards += paid[done].tolist() * (step > 20)
-    expected = evaluate(WAR, "random", "caller", games=40_000, episode="hand").results[0].reward
+    expected = evaluate(WAR, "random", "heuristic", games=40_000, episode="hand").results[0].reward
     assert np.mean(rewards) == pytest.approx(expected.mean, abs=0.25)
     assert expected.high < -0.5
 

@@ -1,9 +1,16 @@
 import re
 import runpy
+import shlex
 import sys
 
 import pytest
+from typer.main import get_command
 
+import cardenvs
+from cardenvs import configs
+from cardenvs.train.cli import app, parse_options, parse_settings
+from cardenvs.train.config import read_config
+from cardenvs.train.studies.plan import read_plan
 from docs.tables import filled, generated
 from tests.helpers import CJ, ROOT, WAR
 
@@ -16,7 +23,7 @@ SNIPPETS = {
 
 
 def skip_without_its_libraries(code):
-    if re.search(r"sb3|torch|champion|train\(", code):
+    if re.search(r"sb3|torch|champion|train\(|study\(", code):
         pytest.importorskip("torch")
     if "spiel" in code:
         pytest.importorskip("pyspiel")
@@ -25,6 +32,32 @@ def skip_without_its_libraries(code):
 def test_the_generated_tables_are_current():
     for page, tables in generated().items():
         assert page.read_text("utf-8") == filled(page, tables), "run `make docs`"
+
+
+def test_each_command_line_parses_and_names_real_settings():
+    lines = [
+        line
+        for page in PAGES
+        for line in re.findall(r"(?m)^cardenvs (.*)", page.read_text("utf-8"))
+    ]
+    assert len(lines) > 12
+    for line in lines:
+        name, *words = shlex.split(line, comments=True)
+        given = get_command(app).commands[name].make_context(name, words).params
+        if given.get("game") in cardenvs.GAMES:
+            parse_options(given["game"], given["options"])
+        elif given.get("config") in configs.shipped():
+            changes = parse_settings(given["changes"])
+            read_plan(given["config"], changes) if name == "study" else read_config(
+                given["config"]
+            ).changed(changes)
+
+
+def test_the_example_study_is_valid(tmp_path):
+    text = re.search(r"(?s)```toml\n(.*?)```", (ROOT / "docs" / "studies.md").read_text("utf-8"))[1]
+    (tmp_path / "study.toml").write_text(text)
+    plan = read_plan(tmp_path / "study.toml", {})
+    assert [plan.config(arm, 0).entropy for arm in plan.arms] == [0.1, 0.02, 0.1]
 
 
 def test_links_lead_somewhere():

@@ -6,7 +6,7 @@ from cardenvs.train import evaluate
 from tests.helpers import CJ, MINI, WAR
 
 pyspiel = pytest.importorskip("pyspiel")
-adapter = pytest.importorskip("cardenvs.envs.openspiel")
+adapter = pytest.importorskip("cardenvs.envs.ismcts")
 
 
 def states(game, seed):

@@ -1,12 +1,15 @@
 import shutil
 import zipfile
 
+import pytest
+
 from tests.helpers import ROOT, python
 
 FOLDERS = ("cardenvs", "agents", "train", "configs", "seeds")
 
 
 def test_the_wheel_holds_every_file_under_one_import_name(tmp_path):
+    pytest.importorskip("build")
     source = tmp_path / "source"
     for folder in FOLDERS:
         shutil.copytree(

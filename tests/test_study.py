@@ -101,7 +101,7 @@ def test_the_command_prints_only_json(plan, found):
         ({"seeds": [1, 1]}, "must all differ"),
         ({"steps": 1, "minutes": 1}, "one budget"),
         ({"arms": {"a": {"steps": 5}}}, "the study's to set"),
-        ({"arms": {"a": {"entrpy": 1}}}, "in the arm a: .* did you mean 'entropy'"),
+        ({"arms": {"a": {"entrpy": 1}}}, "in the arm a: .*did you mean 'entropy'"),
         ({"arms": {"a": {"algorithm": "absent:Thing"}}}, "cannot import"),
         ({"arms": {"../up": {}}}, "plain name"),
         ({"arms": {"=cmd()": {}}}, "plain name"),

@@ -4,11 +4,12 @@ Chance deals the order of the deck, card by card, and then the last seat deals t
 """
 
 import hashlib
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardenvs.agents.base import BaseAgent, as_rows, require_turn
+from cardenvs.agents.base import as_rows
 from cardenvs.agents.recalling import imagined
 from cardenvs.core.cards import NUM_CARDS, card_name
 from cardenvs.core.errors import InputError, action_number, needs_extra
@@ -21,10 +22,11 @@ from cardenvs.view.text import scene_text
 
 with needs_extra("openspiel"):
     import pyspiel
-    from open_spiel.python.algorithms import ismcts, mcts
 
 _MAX_DECISIONS = 1000  # ThreeFour War's longest hand has fewer than half as many.
 _MAX_REWARD = 2.0**24
+_REMEMBERED = 1 << 15
+_TERMINAL = int(pyspiel.PlayerId.TERMINAL)
 
 
 def _game_type(name: str) -> Any:
@@ -77,130 +79,169 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         """A state in which `player` makes this observation, with the hidden cards drawn afresh."""
         seen = as_rows("observation", observation, self.spec.layout.size, np.float32)
         state = SpielState(self)
-        state.begin_from(imagined(self.spec, seen, 1, seed), player)
+        state.at = state.at._replace(first=player).holding(
+            imagined(self.spec, seen, 1, seed).tobytes()
+        )
         return state
 
 
-class SpielState(pyspiel.State):  # type: ignore[misc]
-    """It holds only plain values, since OpenSpiel copies a state by deep-copying its attributes."""
+class _Position(NamedTuple):
+    """OpenSpiel deep-copies each attribute of a state, so these are one unchanging value."""
 
+    spec: Spec
+    memories: tuple[bytes, ...]
+    deck: bytes = b""
+    record: bytes = b""  # Empty until the hand is dealt.
+    first: int = 0  # The player who sits in the record's seat 0.
+    turn: int = int(pyspiel.PlayerId.CHANCE)
+    legal: int = 0
+    moves: bytes = b""
+    sunk: Any = 0.0  # By player, the payoffs that a resampled record no longer shows.
+
+    def __deepcopy__(self, memo: object) -> "_Position":
+        return self
+
+    def holding(self, record: bytes) -> "_Position":
+        """With a new record, which each player sees and remembers."""
+        seat, legal, sights = _outlook(self.spec, record)
+        players = range(len(sights))
+        return self._replace(
+            record=record,
+            legal=legal,
+            turn=(seat + self.first) % len(players) if legal else _TERMINAL,
+            memories=tuple(_digest(self.memories[i] + sights[i - self.first]) for i in players),
+        )
+
+
+def _tables(spec: Spec, record: bytes) -> Array:
+    return np.frombuffer(bytearray(record), spec.game.STATE)
+
+
+def _blank_view(spec: Spec) -> tuple[Array, Array]:
+    return np.zeros(spec.layout.size, "f"), np.zeros(len(spec.actions), np.int8)
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.blake2b(content, digest_size=10).digest()
+
+
+def _seen(spec: Spec, record: bytes, seat: int) -> Array:
+    view = _blank_view(spec)
+    if record:
+        engine(spec.game).look_one(_tables(spec, record), seat, *view)
+    return view[0]
+
+
+# Tree walkers come to the same positions again and again.
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _outlook(spec: Spec, record: bytes) -> tuple[int, int, list[bytes]]:
+    """The seat to act, its legal actions, and a digest of each seat's observation."""
+    sights = [_digest(_seen(spec, record, seat).tobytes()) for seat in range(spec.num_players)]
+    tables = _tables(spec, record)
+    return tables["seat"].item(), tables["legal"].item(), sights
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _after(spec: Spec, record: bytes, action: int) -> bytes | None:
+    tables = _tables(spec, record)
+    moved = engine(spec.game).move_one(tables, action, *_blank_view(spec)) != ILLEGAL
+    return tables.tobytes() if moved else None
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _payoffs(spec: Spec, record: bytes, first: int) -> Array:
+    """By player, as if the episode ended now."""
+    tables, payoffs = _tables(spec, record), np.zeros(spec.num_players)
+    tables["playing"] = 0
+    engine(spec.game).settle_one(tables, -1, payoffs)
+    return np.roll(payoffs, first)
+
+
+class SpielState(pyspiel.State):  # type: ignore[misc]
     def __init__(self, game: SpielGame) -> None:
         super().__init__(game)
-        self.spec = game.spec
-        self._deck = b""
-        self._record = b""  # Empty until the hand is dealt.
-        self._first = 0  # The player who sits in the record's seat 0.
-        self._turn = int(pyspiel.PlayerId.CHANCE)
-        self._legal = 0
-        self._moves = b""
-        self._memories = (b"",) * self.spec.num_players
-        self._sunk = (0.0,) * self.spec.num_players  # What a resampled record no longer shows.
-
-    def _tables(self) -> Array:
-        return np.frombuffer(bytearray(self._record), self.spec.game.STATE)
+        self.at = _Position(game.spec, (b"",) * game.spec.num_players)
 
     def _seat(self, player: int) -> int:
-        return (player - self._first) % self.spec.num_players
+        return (player - self.at.first) % self.at.spec.num_players
 
     def current_player(self) -> int:
-        return self._turn
+        return self.at.turn
 
     def is_terminal(self) -> bool:
-        return bool(self._turn == pyspiel.PlayerId.TERMINAL)
+        return self.at.turn == _TERMINAL
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         cards = self._undealt()
         return [(card, 1 / len(cards)) for card in cards]
 
     def _undealt(self) -> list[int]:
-        return [card for card in self.spec.cards if card not in self._deck]
+        return [card for card in self.at.spec.cards if card not in self.at.deck]
 
     def _legal_actions(self, player: int) -> list[int]:
-        return members(self._legal)
+        return members(self.at.legal)
 
     def _action_to_string(self, player: int, action: int) -> str:
-        return card_name(action) if player == pyspiel.PlayerId.CHANCE else self.spec.actions[action]
+        chance = player == pyspiel.PlayerId.CHANCE
+        return card_name(action) if chance else self.at.spec.actions[action]
 
     def _apply_action(self, action: int) -> None:
-        if not self._record:
+        at = self.at
+        if not at.record:
             self._deal(action)
-            return
-        tables, move = self._tables(), engine(self.spec.game).move_one
-        if move(tables, action_number(action), *self._blank_view()) == ILLEGAL:
-            raise self.spec.illegal(action, self._legal, f"for player {self._turn}")
-        self._moves += bytes([action])
-        self._keep(tables)
+        elif record := _after(at.spec, at.record, action_number(action)):
+            self.at = at._replace(moves=at.moves + bytes([action])).holding(record)
+        else:
+            raise at.spec.illegal(action, at.legal, f"for player {at.turn}")
 
     def _deal(self, card: int) -> None:
         if card not in self._undealt():
             raise InputError(f"chance cannot deal {card}: the cards left are {self._undealt()}")
-        self._deck += bytes([card])
-        tables, loops = self.spec.tables(1), engine(self.spec.game)
-        if len(self._deck) == self.spec.cards_used:
+        self.at, spec = self.at._replace(deck=self.at.deck + bytes([card])), self.at.spec
+        if len(self.at.deck) == spec.cards_used:
+            tables, loops = spec.tables(1), engine(spec.game)
             loops.open_one(tables, False, np.uint64(0), 0)
-            tables[0].dealer = self.spec.num_players - 1
-            tables[0].deck[: len(self.spec.cards)] = [*self._deck, *self._undealt()]
-            loops.deal_one(tables, False, *self._blank_view())
-            self._keep(tables)
-
-    def begin_from(self, tables: Array, player: int) -> None:
-        self._first = player
-        self._keep(tables)
-
-    def _keep(self, tables: Array) -> None:
-        s = tables[0]
-        self._record, self._legal = tables.tobytes(), int(s.legal)
-        turn = (int(s.seat) + self._first) % self.spec.num_players
-        self._turn = turn if self._legal else int(pyspiel.PlayerId.TERMINAL)
-        self._memories = tuple(
-            hashlib.blake2b(memory + self.seen_by(player).tobytes(), digest_size=10).digest()
-            for player, memory in enumerate(self._memories)
-        )
-
-    def _blank_view(self) -> tuple[Array, Array]:
-        return np.zeros(self.spec.layout.size, "f"), np.zeros(len(self.spec.actions), np.int8)
+            tables["dealer"] = spec.num_players - 1
+            tables["deck"][0, : len(spec.cards)] = [*self.at.deck, *self._undealt()]
+            loops.deal_one(tables, False, *_blank_view(spec))
+            self.at = self.at.holding(tables.tobytes())
 
     def seen_by(self, player: int) -> Array:
-        view = self._blank_view()
-        if self._record:
-            engine(self.spec.game).look_one(self._tables(), self._seat(player), *view)
-        return view[0]
+        return _seen(self.at.spec, self.at.record, self._seat(player))
 
     def shown_to(self, player: int | None) -> str:
-        if not self._record:
-            return f"{len(self._deck)} cards shuffled"
+        at = self.at
+        if not at.record:
+            return f"{len(at.deck)} cards shuffled"
         seat = None if player is None else self._seat(player)
-        return scene_text(self.spec.game.scene(self._tables()[0]).seen_from(seat))
+        return scene_text(at.spec.game.scene(_tables(at.spec, at.record)[0]).seen_from(seat))
 
     def recalled_by(self, player: int) -> str:
         """Every move, and a digest of every observation that the player has made."""
-        moves = ", ".join(self.spec.actions[move] for move in self._moves)
-        return f"player {player} | {moves} | {self._memories[player].hex()}"
+        moves = ", ".join([self.at.spec.actions[move] for move in self.at.moves])
+        return f"player {player} | {moves} | {self.at.memories[player].hex()}"
 
     def _payoffs(self) -> Array:
-        """By player, as if the episode ended now."""
-        tables, payoffs = self._tables(), np.zeros(self.spec.num_players)
-        tables[0].playing = 0
-        engine(self.spec.game).settle_one(tables, -1, payoffs)
-        total: Array = np.roll(payoffs, self._first) + self._sunk
-        return total
+        payoffs: Array = _payoffs(self.at.spec, self.at.record, self.at.first) + self.at.sunk
+        return payoffs
 
     def returns(self) -> list[float]:
-        return self._payoffs().tolist() if self.is_terminal() else [0.0] * self.spec.num_players
+        return self._payoffs().tolist() if self.is_terminal() else [0.0] * self.at.spec.num_players
 
     def resample_from_infostate(self, player: int, sampler: Any) -> "SpielState":
         """A state that `player` cannot tell from this one. Its `history()` starts from here."""
         seed = int(sampler() * 2**53)
         state: SpielState = self.get_game().state_from(self.seen_by(player), seed, player)
-        state._moves = self._moves
-        memories = list(state._memories)
-        memories[player] = self._memories[player]
-        state._memories = tuple(memories)
-        state._sunk = tuple((self._payoffs() - state._payoffs()).tolist())
+        memories = list(state.at.memories)
+        memories[player] = self.at.memories[player]
+        sunk = self._payoffs() - state._payoffs()
+        state.at = state.at._replace(moves=self.at.moves, memories=tuple(memories), sunk=sunk)
         return state
 
     def __str__(self) -> str:
-        return f"{' '.join(map(card_name, self._deck))}\n{self.shown_to(None)}"
+        return f"{' '.join(map(card_name, self.at.deck))}\n{self.shown_to(None)}"
 
 
 class _Observer:
@@ -214,27 +255,6 @@ class _Observer:
 
     def string_from(self, state: SpielState, player: int) -> str:
         return state.recalled_by(player) if self._perfect_recall else state.shown_to(player)
-
-
-class ISMCTS(BaseAgent):
-    """OpenSpiel's Python ISMCTS bot as an agent, for single hands."""
-
-    def __init__(self, game: str, seed: int | None = None, simulations: int = 100, **options: Any):
-        super().__init__("ISMCTS", Spec(game, options), seed)
-        if not self.spec.single_hand:
-            raise InputError("OpenSpiel plays single hands: set the option episode=hand")
-        options.pop("episode", None)
-        self._game = pyspiel.load_game(f"cardenvs_{game}", options)
-        self._simulations = simulations
-
-    def _act(self, observations: Array, masks: Array) -> Array:
-        require_turn(masks)
-        self._stream += 1
-        draws = np.random.RandomState(self._stream.view(np.uint32))
-        evaluator = mcts.RandomRolloutEvaluator(1, draws)
-        bot = ismcts.ISMCTSBot(self._game, evaluator, 2.0, self._simulations, random_state=draws)
-        bot.set_resampler(lambda state, player: state.resample_from_infostate(player, draws.rand))
-        return np.array([bot.step(self._game.state_from(seen, 0)) for seen in observations])
 
 
 def _register(name: str) -> None:
