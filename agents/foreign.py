@@ -66,7 +66,10 @@ class _ByRows:
 
     def _try_batch(self, observations: Array, masks: Array) -> bool:
         try:
-            return np.shape(self._method(observations, masks)) == (2, *self._each)
+            given = np.asarray(self._method(observations, masks))
+            # `mask / mask.sum()` gives a batch the right shape, but not the right sums.
+            whole = not self._each or np.allclose(given.sum(axis=-1), 1, atol=1e-3)
+            return bool(given.shape == (2, *self._each) and whole)
         except Exception:  # A fault that is not about shapes will come again with the first row.
             return False
 

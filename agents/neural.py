@@ -13,6 +13,7 @@ from cardenvs.agents.appraising import observed_standings
 from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
 from cardenvs.agents.network import Network, log_probabilities, one_dnn
 from cardenvs.core.compiling import loop
+from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.records import Array
 from cardenvs.core.stream import Stream, fraction
 from cardenvs.specs import Spec
@@ -32,10 +33,6 @@ class SamplingAgent(PolicyAgent):
 
     def _act(self, observations: Array, masks: Array) -> Array:
         return sample(self._probabilities(observations, masks), self._stream)
-
-
-class UntrainedRulesWarning(UserWarning):
-    """A policy is playing by rules that it never met in training."""
 
 
 class NeuralAgent(SamplingAgent):

@@ -20,7 +20,7 @@ from cardenvs.train.config import read_config
 from cardenvs.train.measures.duplicate import play_duplicate
 from cardenvs.train.measures.game_tree import game_tree
 from cardenvs.train.measures.intervals import Estimate
-from cardenvs.train.measures.lineups import cross_play, mixed_tables, play_lineup
+from cardenvs.train.measures.lineups import cross_play, play_lineups
 from cardenvs.train.measures.ratings import rate
 from docs.tables import DOCS, fill, markdown
 
@@ -32,32 +32,34 @@ GAMES = 400
 class Wobbly:
     """`heuristic`, with a random move half of the time."""
 
+    name = "wobbly"
+
     def __init__(self, game: str, seed: int, **options: Any) -> None:
         self.halves = [agents.load(name, game, seed, **options) for name in ("heuristic", "random")]
         self.draws = np.random.default_rng(seed)
 
-    def act(self, observations: Array, masks: Array) -> Array:
+    def act(self, observations: Array, masks: Array) -> Any:
         moves = [half.act(observations, masks) for half in self.halves]
         return np.where(self.draws.random(len(masks)) < 0.5, *moves)
 
     def probabilities(self, observations: Array, masks: Array) -> Any:
         return sum(half.probabilities(observations, masks) for half in self.halves) / 2
 
-    name = "wobbly"
-
 
 def covered(estimates: list[Estimate], truth: float) -> str:
     return f"{np.mean([each.low <= truth <= each.high for each in estimates]):.1%}"
 
 
-def ratings(game: str, names: list[str], seed: int, options: dict[str, Any]) -> Estimate:
-    """The first entrant's, as a tournament finds it."""
+def rating(game: str, first: str, seed: int, options: dict[str, Any]) -> Estimate:
+    """As a tournament with `random` finds it."""
     spec = cardenvs.spec(game, **options)
-    seats, entrants = spec.num_players, dict(enumerate(names))
-    lineups = cross_play(len(names), seats) + mixed_tables(len(names), seats, seed)
-    deals = range(GAMES // seats)
-    wins = [play_lineup(spec, entrants, lineup, seed, deals).wins for lineup in lineups]
-    return rate(np.array(lineups), np.stack(wins, axis=1), seed)[0]
+    players = {
+        i: agents.seat_at(name, game, seed + i, **options)
+        for i, name in enumerate([first, "random"])
+    }
+    tables, deals = cross_play(2, spec.num_players), GAMES // spec.num_players
+    wins = [play_lineups(spec, players, np.tile(t, (deals, 1)), seed, 0).wins for t in tables]
+    return rate(tables, np.stack(wins, axis=1), seed)[0]
 
 
 def coverage(repeats: int) -> Iterator[list[str]]:
@@ -80,7 +82,7 @@ def coverage(repeats: int) -> Iterator[list[str]]:
             evaluate(game, first, "random", games=GAMES, seeds=seed, **options).results[0]
             for seed in seeds
         ]
-        rated = [ratings(game, [first, "random"], seed, options) for seed in seeds]
+        rated = [rating(game, first, seed, options) for seed in seeds]
         estimates = [r.reward for r in results], [r.win_rate for r in results], rated
         yield [label, *map(covered, estimates, truths)]
 

@@ -17,7 +17,7 @@ from cardenvs.envs.sb3 import CardVecEnv
 from cardenvs.train import evaluate
 from cardenvs.train.config import read_config
 from cardenvs.train.learner import Learner
-from cardenvs.train.measures.lineups import play_lineup
+from cardenvs.train.measures.lineups import play_lineups
 
 
 def aec(env: Any) -> Work:
@@ -78,9 +78,10 @@ def evaluation(game: str, agent: str, against: str) -> Work:
 
 def tournament_table(game: str) -> Work:
     """One worker's job, in games."""
-    spec, entrants = cardenvs.spec(game), {0: "heuristic", 1: "random"}
-    lineup, deals = (0, 1, 0, 1)[: spec.num_players], range(1000 // spec.num_players)
-    return repeated(lambda: play_lineup(spec, entrants, lineup, 0, deals), 1000, times=1)
+    spec = cardenvs.spec(game)
+    players = {i: agents.load(name, game, 0) for i, name in enumerate(["heuristic", "random"])}
+    lineups = (np.arange(1000) % 2).reshape(-1, spec.num_players)
+    return repeated(lambda: play_lineups(spec, players, lineups, 0, 0), 1000, times=1)
 
 
 def openspiel_hands(game: str) -> Work:

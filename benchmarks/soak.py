@@ -31,7 +31,7 @@ TABLES = 64
 
 
 def jack_options(draws: np.random.Generator) -> dict[str, Any]:
-    ranks = "".join(draws.permutation(list(RANKS))[: draws.choice([13, draws.integers(2, 14)])])
+    ranks = "".join(draws.permutation(list(RANKS))[: min(int(draws.integers(2, 26)), 13)])
     suits = draws.choice([2, 4] if len(ranks) % 2 else [2, 3, 4])
     return {
         "ranks": ranks,

@@ -59,3 +59,9 @@ def test_a_resampled_state_looks_the_same_but_is_not_the_truth(game):
 def test_its_ismcts_bot_is_an_opponent():
     bot = adapter.ISMCTS(CJ, 0, simulations=30, **MINI)
     assert evaluate(CJ, "random", bot, games=100, **MINI).results[0].reward.mean < 0
+
+
+def test_a_public_observer_is_refused_and_not_shown_a_hand():
+    public = pyspiel.IIGObservationType(True, False, pyspiel.PrivateInfoType.NONE)
+    with pytest.raises(cardenvs.InputError, match="one player's view"):
+        pyspiel.load_game(f"cardenvs_{CJ}").make_py_observer(public)

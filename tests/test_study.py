@@ -89,6 +89,14 @@ def test_it_never_mixes_runs_with_different_settings(plan, found):
         study(plan, plan.parent)
 
 
+def test_a_run_that_never_trained_may_be_corrected_and_all_arms_meet_one_table(plan, tmp_path):
+    small = {"seeds": [0], "steps": 1, "checks": 1, "workers": 1}
+    assert study(plan, tmp_path, arms={"a": {"start_from": "heuristic"}}, **small).failures
+    found = study(plan, tmp_path, arms={"a": {"episode": "match"}}, **small)
+    assert found.options["episode"] == "hand"
+    assert found.final[-1].measure == "exploitability"
+
+
 def test_the_command_prints_only_json(plan, found):
     printed = python("-m", "cardenvs", "study", plan, "--out", found.folder, "--json").stdout
     assert json.loads(printed) == json.loads(found.to_json())

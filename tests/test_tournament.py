@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -64,7 +63,7 @@ def test_workers_change_nothing_and_any_name_is_only_text(tmp_path):
         assert np.mean([each.profile[point] for each in one.entrants]) == pytest.approx(0.5)
 
 
-def test_an_agents_illegal_move_names_it():
+def test_an_agents_faults_are_reported_as_its_own():
     class Cheat:
         def act(self, observation, mask):
             return mask.argmin(axis=-1)
@@ -72,11 +71,28 @@ def test_an_agents_illegal_move_names_it():
     with pytest.raises(cardenvs.IllegalActionError, match="the agent Cheat"):
         tournament(CJ, ["random", Cheat()], games=4, workers=1)
 
+    class OddError(Exception):
+        def __init__(self, first, second):
+            super().__init__(first + second)
+
+    class Broken:
+        def act(self, observation, mask):
+            raise OddError("a", "b")
+
+    with pytest.raises(RuntimeError, match="OddError: ab"):
+        tournament(CJ, ["random", Broken()], games=4, workers=1)
+
 
 @pytest.mark.parametrize(("entrants", "seats"), [(2, 4), (3, 10), (7, 3)])
 def test_mixed_tables_give_everyone_as_many_places(entrants, seats):
-    places = Counter(np.ravel(mixed_tables(entrants, seats, seed=0)))
-    assert set(places.values()) == {2 * seats}
+    for deal in mixed_tables(entrants, seats, deals=5, seed=0):
+        assert np.bincount(deal.ravel()).tolist() == [seats] * entrants
+
+
+def test_equal_agents_do_equally_well_at_mixed_tables():
+    league = tournament(WAR, ["heuristic", "random"] * 3, games=400, workers=1, max_hands=20)
+    rates = [each.mixed.win_rate for each in league.entrants[:3]]
+    assert max(rate.low for rate in rates) < min(rate.high for rate in rates)
 
 
 def test_ratings_recover_the_strengths_behind_the_wins():
@@ -90,4 +106,4 @@ def test_ratings_recover_the_strengths_behind_the_wins():
 def test_an_unbeaten_agent_has_a_finite_rating():
     loser, winner = rate(np.array([[0, 1]]), np.tile([0.0, 1.0], (50, 1, 1)), seed=0)
     assert 200 < winner.mean == pytest.approx(-loser.mean)
-    assert winner.high < 2000
+    assert winner.low < winner.mean < winner.high < 2000

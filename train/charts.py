@@ -35,7 +35,7 @@ def heat_map(game: str, names: Sequence[str], rates: Line, even_share: float) ->
     image = axes.imshow(np.array(rates), cmap="RdBu", norm=TwoSlopeNorm(even_share, 0, 1))
     for (row, column), rate in np.ndenumerate(rates):
         if row != column:
-            colour = "white" if abs(image.norm(rate) - 0.5) > 0.3 else "black"
+            colour = "black" if 0.4 * even_share < rate < 0.6 + 0.4 * even_share else "white"
             axes.text(column, row, f"{rate:.0%}", ha="center", va="center", color=colour)
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
     axes.set_yticks(range(len(names)), names)

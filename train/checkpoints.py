@@ -1,6 +1,7 @@
 """All that a run needs to go on exactly as if it had not stopped, in one safetensors file."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -62,9 +63,9 @@ def restore_checkpoint(folder: Path, learner: Learner) -> list[Point]:
     tensors = read_tensors(path)
     steps, curve = _read_about(tensors.pop("about/json", None), path)
     moments: dict[int, dict[str, Tensor]] = {}
-    for key in [key for key in tensors if key.startswith("optimizer/")]:
-        _, number, name = key.split("/")
-        moments.setdefault(int(number), {})[name] = tensors.pop(key)
+    for key in list(tensors):
+        if match := re.fullmatch(r"optimizer/(\d+)/(\w+)", key):
+            moments.setdefault(int(match[1]), {})[match[2]] = tensors.pop(key)
     fill_tensors(_held_in_place(learner), tensors, f"{path} does not fit the config in {folder}")
     optimizer = learner.model.policy.optimizer
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})

@@ -149,7 +149,7 @@ class Config(Settings):
 def read_config(source: str | PathLike[str]) -> Config:
     """From a shipped config's name, a TOML file's path, or the name of a game that has neither."""
     if isinstance(source, str) and source in GAMES.keys() - configs.shipped().keys():
-        return Config(game=source)
+        return Config.check({"game": source}, "config key")
     return Config.check(read_toml("config", source, configs.shipped()), "config key")
 
 

@@ -1,6 +1,7 @@
 """`SelfPlayEnv` with a fixed opponent in every seat but one, for learning a best response."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,15 @@ class OpposedEnv(SelfPlayEnv):
         **options: Any,
     ) -> None:
         super().__init__(game, num_envs, variants, **options)
-        self.opponent = agents.seat_at(opponent, game, 0, **options)
+        self._seat = partial(agents.seat_at, opponent, game, **options)
+        self.opponent = self._seat(0)
         turn, variant = np.divmod(self.rows, len(self.specs))
         self.seats = turn % np.array([spec.num_players for spec in self.specs])[variant]
         self.learning = self.seats[:, None] == np.arange(self.batch.num_players)
 
     def seed_opponent(self, seed: int) -> None:
-        if isinstance(self.opponent, BaseAgent):
-            self.opponent = self.opponent.seeded(seed)
+        ours = self.opponent if isinstance(self.opponent, BaseAgent) else None
+        self.opponent = ours.seeded(seed) if ours else self._seat(seed % 2**31)
 
     def reset(self) -> Array:
         super().reset()

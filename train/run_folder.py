@@ -1,4 +1,4 @@
-"""A run's folder: its config, versions and checkpoints. Nothing in it can run code."""
+"""The folder of a run, study or tournament: naming it, claiming it, and describing a run."""
 
 import json
 import platform
@@ -61,6 +61,15 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def begun(folder: Path) -> Iterator[None]:
+    """`claimed`, for a folder that must be new or empty."""
+    require_unused(folder, "choose another --out")
+    with claimed(folder):
+        require_unused(folder, "choose another --out")  # It may have been used since we looked.
+        yield
 
 
 def config_text(config: Config) -> bytes:

@@ -13,8 +13,8 @@ from typing import Any
 from stable_baselines3.common.logger import Logger
 
 from cardenvs import agents
-from cardenvs.agents.neural import NeuralAgent, UntrainedRulesWarning
-from cardenvs.core.errors import InputError
+from cardenvs.agents.neural import NeuralAgent
+from cardenvs.core.errors import InputError, UntrainedRulesWarning
 from cardenvs.core.files import as_path
 from cardenvs.train import run_folder
 from cardenvs.train.algorithms.base import Algorithm

@@ -20,6 +20,10 @@ class MissingExtraError(ImportError):
     """An optional library is not installed. The message gives the line that installs it."""
 
 
+class UntrainedRulesWarning(UserWarning):
+    """A policy is playing by rules that it never met in training."""
+
+
 def unknown(kind: str, given: object, choices: Collection[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest that is."""
     nearest = difflib.get_close_matches(str(given), choices, n=1)

@@ -43,6 +43,9 @@ class Settings(BaseModel):
 def limits(field: FieldInfo) -> str:
     """A numeric field's range in words, or an empty string."""
     ends = [
-        getattr(rule, end) for end in ("ge", "le") for rule in field.metadata if hasattr(rule, end)
+        f"{words}{getattr(rule, end):,}"
+        for end, words in (("gt", "above "), ("ge", ""), ("le", ""))
+        for rule in field.metadata
+        if hasattr(rule, end)
     ]
-    return " to ".join(f"{end:,}" for end in ends)
+    return " to ".join(ends)

@@ -48,8 +48,7 @@ class Episodes:
             opponents, Sequence | Mapping
         ):
             opponents = [opponents]
-        weighted = isinstance(opponents, Mapping)
-        weights = [opponents[agent] if weighted else 1 for agent in opponents]  # type: ignore[call-overload]
+        weights = [*opponents.values()] if isinstance(opponents, Mapping) else [1] * len(opponents)
         usable = all(isinstance(w, Real) and 0 <= float(w) < math.inf for w in weights)
         if not usable or not any(weights):
             raise InputError(

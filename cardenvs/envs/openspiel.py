@@ -73,6 +73,10 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         return NUM_CARDS
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer":
+        if kind and not (
+            kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        ):
+            raise InputError("only one player's view, with the public cards, can be observed")
         return _Observer(self.spec, perfect_recall=bool(kind and kind.perfect_recall))
 
     def state_from(self, observation: Array, seed: int, player: int = 0) -> "SpielState":

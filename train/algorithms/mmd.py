@@ -19,7 +19,7 @@ class MagneticMirrorDescent(SelfPlayPPO):
     The magnet begins uniform. If it then trails the policy, its pull stops biasing the result.
     """
 
-    policy: CardPolicy
+    policy: CardPolicy  # type: ignore[assignment]
     proximity = Config.model_fields["proximity"].default
     magnet_rate = Config.model_fields["magnet_rate"].default
 

@@ -53,7 +53,8 @@ class SeatReplay(BaseBuffer):
 
     def add_outcome(self, time: int, after: Step) -> None:
         self.owed += after.rewards
-        self._close(time, *np.nonzero(after.terminated), _ENDED)  # type: ignore[call-arg]
+        games, seats = np.nonzero(after.terminated)
+        self._close(time, games, seats, _ENDED)
 
     def _close(self, time: int, games: Array, seats: Array, sequel: int) -> None:
         kept = self.latest[games, seats] > time - self.buffer_size

@@ -1,64 +1,50 @@
 """Duplicate play for any table of agents. A lineup keeps its order, and turns through the seats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
 
-from cardenvs import agents
-from cardenvs.agents import AgentLike
+from cardenvs.agents import Agent
 from cardenvs.agents.profiling import habit_names, note_habits
 from cardenvs.batch import Batch
 from cardenvs.core.records import Array
 from cardenvs.engine import engine
 from cardenvs.specs import Spec
 
-Lineup = tuple[int, ...]
-"""The entrant in each place."""
-
 
 class Played(NamedTuple):
     rewards: Array
     """[deal, place], as the mean over the seats."""
     wins: Array
-    habits: Array
-    """[times or chances, place, habit]."""
+    habits: dict[int, Array]
+    """For each entrant, [times or chances, habit]."""
 
 
-def cross_play(entrants: int, seats: int) -> list[Lineup]:
-    """Each entrant alone against each other one, which holds all the other seats."""
+def cross_play(entrants: int, seats: int) -> Array:
+    """The entrant in [table, place]: each alone against each other one, in all the other seats."""
     pairs = (combinations if seats == 2 else permutations)(range(entrants), 2)
-    return [(alone, *[other] * (seats - 1)) for alone, other in pairs]
+    return np.array([[alone, *[other] * (seats - 1)] for alone, other in pairs])
 
 
-def mixed_tables(entrants: int, seats: int, seed: int) -> list[Lineup]:
-    """Tables as mixed as they can be, in random order, with equally many places for everyone."""
-    if seats == 2:
-        return []
-    draws, tables = np.random.default_rng(seed), []
-    for _ in range(2):
-        order = draws.permutation(entrants)
-        for first in range(entrants):
-            table = order[(first + np.arange(seats)) % entrants]
-            tables.append(tuple(draws.permutation(table).tolist()))
-    return tables
+def mixed_tables(entrants: int, seats: int, deals: int, seed: int) -> Array:
+    """The entrant in [deal, table, place]. Each deal draws new company, and seats all as often."""
+    draws, everyone = np.random.default_rng(seed), np.arange(entrants, dtype=np.int8)
+    circles = draws.permuted(np.tile(everyone, (deals, 1)), axis=1)
+    return draws.permuted(circles[:, (everyone[:, None] + np.arange(seats)) % entrants], axis=2)
 
 
-def play_lineup(
-    spec: Spec, entrants: Mapping[int, AgentLike], lineup: Lineup, seed: int, deals: range
+def play_lineups(
+    spec: Spec, players: Mapping[int, Agent], lineups: Array, seed: int, first_deal: int
 ) -> Played:
+    """`lineups` has the entrant in [deal, place]."""
     seats = spec.num_players
-    deal, turn = np.divmod(np.arange(len(deals) * seats), seats)
-    places = (np.arange(seats) - turn[:, None]) % seats  # For [game, seat].
-    seated = np.array(lineup)[places]
-    players = {
-        number: agents.seat_at(agent, spec.name, _seed(seed, deals, lineup, number), **spec.options)
-        for number, agent in entrants.items()
-    }
+    deal, turn = np.divmod(np.arange(lineups.size), seats)
+    seated = lineups[deal[:, None], (np.arange(seats) - turn[:, None]) % seats]  # [game, seat]
     batch, everywhere = Batch(spec, len(deal)), np.arange(len(deal))
     batch.reset(0)
-    batch.restart(everywhere, seed, deals.start + deal)
+    batch.restart(everywhere, seed, first_deal + deal)
     habits = np.zeros((len(deal), 2, seats, len(habit_names(spec.name))), np.int64)
     loops, rows = engine(spec.game), everywhere
     while len(rows):
@@ -70,17 +56,10 @@ def play_lineup(
         loops.play(batch.tables, rows, actions)
         rows = rows[batch.tables["playing"][rows] != 0]
 
-    results, counts = np.empty((2, seats, len(deal))), np.empty((2, *habits.shape[2:]), np.int64)
+    results = np.empty((2, seats, len(deal)))
     for place in range(seats):
         seat = (place + turn) % seats
         loops.results(batch.tables, everywhere, seat, *results[:, place], np.empty(len(deal), "?"))
-        counts[:, place] = habits[everywhere, :, seat].sum(axis=0)
-    rewards, wins = results.reshape(2, seats, len(deals), seats).mean(axis=3)
+    rewards, wins = results.reshape(2, seats, -1, seats).mean(axis=3)
+    counts = {number: habits.swapaxes(1, 2)[seated == number].sum(axis=0) for number in players}
     return Played(rewards.T, wins.T, counts)
-
-
-def _seed(seed: int, deals: range, lineup: Sequence[int], entrant: int) -> int:
-    """An agent's draws are its own in each piece of work, wherever and whenever that is done."""
-    return int(
-        np.random.SeedSequence([deals.start, entrant, *lineup, seed]).generate_state(1)[0] >> 1
-    )

@@ -20,15 +20,19 @@ def rate(lineups: Array, wins: Array, seed: int) -> list[Estimate]:
 
     Every table plays the same deals, so the bootstrap draws whole deals.
     """
-    deals, seats = len(wins), lineups.shape[1]
+    seats = lineups.shape[1]
     seated = np.eye(lineups.max() + 1)[lineups]  # [table, place, entrant]
+    # One drawn deal is added, or an unbeaten agent's interval would have no width.
+    wins = np.concatenate([wins, np.full_like(wins[:1], 1 / seats)])
+    deals, draws = len(wins), np.random.default_rng(seed)
     by_deal = wins.reshape(deals, -1) @ seated.reshape(-1, seated.shape[2]) * seats
-    draws = np.random.default_rng(seed)
-    resampled = (
-        np.bincount(draws.integers(deals, size=deals), minlength=deals) for _ in range(RESAMPLES)
-    )
-    totals = np.array([by_deal.sum(axis=0), *(times @ by_deal for times in resampled)])
-    ratings = _fit(seated, totals, deals * seats)
+    picks = (draws.integers(deals, size=deals) for _ in range(RESAMPLES))
+    totals = [
+        by_deal.sum(axis=0),
+        *(np.bincount(each, minlength=deals) @ by_deal for each in picks),
+    ]
+    shares_of_work = np.array_split(np.array(totals), 1 + seated.size // 20_000)  # To bound memory.
+    ratings = np.concatenate([_fit(seated, part, deals * seats) for part in shares_of_work])
     lows, highs = np.quantile(ratings[1:], [0.025, 0.975], axis=0)
     return [Estimate(*map(float, each)) for each in zip(ratings[0], lows, highs, strict=True)]
 

@@ -4,10 +4,11 @@ import tempfile
 import warnings
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
-from cardenvs.agents.neural import UntrainedRulesWarning
+from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.files import write_files
+from cardenvs.core.settings import Settings
+from cardenvs.specs import Spec
 from cardenvs.train.checkpoints import saved_checkpoints
 from cardenvs.train.config import Config
 from cardenvs.train.measures.evaluation import evaluate
@@ -17,7 +18,7 @@ from cardenvs.train.training import new_learner, run_in
 Files = dict[str, bytes]
 
 
-class Check(NamedTuple):
+class Check(Settings):
     steps: int
     seconds: float
     """CPU time spent learning."""
@@ -30,9 +31,12 @@ def checkpoint_files(folder: Path) -> Files:
 
 
 def run_leg(
-    config: Config, files: Files, opponents: dict[str, str], games: int, seed: int
+    config: Config, files: Files, spec: Spec, opponents: dict[str, str], games: int, seed: int
 ) -> tuple[Files, Check]:
-    """Train to the config's length, from the checkpoint in `files` if there is one, and measure."""
+    """Train to the config's length, from the checkpoint in `files` if there is one.
+
+    Then measure the policy at the table `spec`.
+    """
     _warm_up(config.changed({"steps": 1}).model_dump_json(exclude={"seed"}))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -45,14 +49,14 @@ def run_leg(
     measures = {}
     with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
         report = evaluate(
-            config.game, run.agent, opponents.values(), games=games, seeds=seed, **config.options
+            config.game, run.agent, opponents.values(), games=games, seeds=seed, **spec.options
         )
     for name, result in zip(opponents, report.results, strict=True):
         measures[f"reward v {name}"] = result.reward.mean
         measures[f"win rate v {name}"] = result.win_rate.mean
-    if is_small(config.spec()):
-        measures["exploitability"] = game_tree(config.spec()).exploitability(run.agent)
-    return files, Check(run.curve[-1].steps, run.curve[-1].seconds, measures)
+    if is_small(spec):
+        measures["exploitability"] = game_tree(spec).exploitability(run.agent)
+    return files, Check(steps=run.curve[-1].steps, seconds=run.curve[-1].seconds, measures=measures)
 
 
 @cache

@@ -60,12 +60,16 @@ class Plan(Settings):
         evaluation_seed(self.deals)
         return self
 
+    def shared(self) -> Config:
+        """What the arms start from. All are measured at its table, whatever they train on."""
+        # The study makes its own checks, so the run's can be brief.
+        return read_config(self.base).changed({"check_games": 100, **self.common})
+
     def config(self, arm: str, seed: int) -> Config:
         budget = {"minutes": self.minutes} if self.minutes else {"steps": self.steps}
         fixed = {"seed": seed, "clock": "cpu", "threads": 1, "check_every": MAX_STEPS, **budget}
+        base = self.shared()
         try:
-            # The study makes its own checks, so the run's can be brief.
-            base = read_config(self.base).changed({"check_games": 100, **self.common})
             return base.changed(self.arms[arm]).changed(fixed)
         except InputError as error:
             raise InputError(f"in the arm {arm}: {error}") from None

@@ -1,6 +1,7 @@
 """Running a study. Workers train and measure, and only this process writes to the folder."""
 
 import json
+import zlib
 from concurrent.futures import Future
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from cardenvs import agents
 from cardenvs.core.errors import InputError
 from cardenvs.core.files import as_path, read_json, write_files, write_whole
+from cardenvs.core.settings import Settings
 from cardenvs.seeds import evaluation_seed
 from cardenvs.train import run_folder
 from cardenvs.train.algorithms.base import find_algorithm
@@ -17,10 +19,11 @@ from cardenvs.train.studies.findings import Failure, Findings, find
 from cardenvs.train.studies.legs import Check, Files, checkpoint_files, run_leg
 from cardenvs.train.studies.plan import Plan, read_plan
 from cardenvs.train.terminal import progress_bar
+from cardenvs.train.workers.luggage import agent_files
 from cardenvs.train.workers.pools import Pool, hire
 
 FORMAT = 1
-_MARK = "study.json"
+_MARK = "cardenvs-study.json"
 
 
 def study(
@@ -39,7 +42,9 @@ def study(
     """
     plan = read_plan(config, changes)
     folder = Path("runs", f"study-{Path(config).stem}") if out is None else as_path("out", out)
-    if not (folder / _MARK).is_file():
+    if (folder / _MARK).is_file():
+        read_json(folder / _MARK, "the mark of a study", FORMAT)
+    else:
         run_folder.require_unused(folder, "choose another --out")
     with hire(workers, ray) as pool:
         trials = [_Trial(plan, arm, seed, folder, pool) for seed in plan.seeds for arm in plan.arms]
@@ -49,7 +54,7 @@ def study(
             write_whole(folder / _MARK, json.dumps({"format": FORMAT}).encode())
             failures = _finish(trials, pool, plan.checks, progress)
             curves = {(trial.arm, trial.config.seed): trial.checks for trial in trials}
-            findings = find(plan, trials[0].config.spec(), folder, curves, failures)
+            findings = find(plan, plan.shared().spec(), folder, curves, failures)
             findings.save()
     return findings
 
@@ -57,16 +62,10 @@ def study(
 def _finish(trials: list["_Trial"], pool: Pool, checks: int, progress: bool) -> list[Failure]:
     failures = []
     waiting = [trial for trial in reversed(trials) if len(trial.checks) < checks]
-    jobs: dict[Future[tuple[Files, Check]], _Trial] = {}
     with progress_bar(progress) as bar:
         done = sum(len(trial.checks) for trial in trials)
         task = bar.add_task("study", total=len(trials) * checks, completed=done, status="")
-        while waiting or jobs:
-            while waiting and len(jobs) < pool.size:  # Each job in hand holds a checkpoint.
-                trial = waiting.pop()
-                jobs[trial.next_leg(pool)] = trial
-            job = next(pool.finishing(jobs))
-            trial = jobs.pop(job)
+        for trial, job in pool.work_through(waiting, lambda trial: trial.next_leg(pool)):
             if error := job.exception():
                 failures.append(
                     Failure(trial.arm, trial.config.seed, f"{type(error).__name__}: {error}")
@@ -80,6 +79,13 @@ def _finish(trials: list["_Trial"], pool: Pool, checks: int, progress: bool) -> 
             elif not bar.console.is_terminal:
                 bar.console.print(f"finished {trial.folder}", soft_wrap=True)
     return sorted(failures, key=lambda failure: (failure.arm, failure.seed))
+
+
+class _Progress(Settings):
+    format: int
+    terms: dict[str, Any]
+    """All that must stay the same for the run to go on."""
+    checks: list[Check]
 
 
 class _Trial:
@@ -101,19 +107,25 @@ class _Trial:
         self._terms = config.model_dump(mode="json", exclude={"device"}) | {
             f"the study's {key}": value for key, value in measuring.items()
         }
+        self._terms["the study's options"] = plan.shared().spec().options
+        for name in (*opponents, *others.values()):
+            saved = b"".join(path.read_bytes() for path in agent_files(name))
+            self._terms[f"the checksum of {name}"] = zlib.crc32(saved)
 
     def recall(self) -> None:
         path = self.folder / "checks.json"
         if not path.exists():
             return
-        saved = read_json(path, "a study's checks", FORMAT)
-        for key, value in saved["terms"].items():
+        saved = _Progress.check(read_json(path, "a study's checks", FORMAT), f"{path} key")
+        if not saved.checks and not saved_checkpoints(self.folder):
+            return  # Nothing was trained, so the settings may still change.
+        for key, value in saved.terms.items():
             if self._terms.get(key) != value:
                 raise InputError(
                     f"{self.folder} was run with {key} = {value!r}, not {self._terms.get(key)!r};"
                     " choose another --out, or another name for the arm"
                 )
-        self.checks = [Check(**check) for check in saved["checks"]]
+        self.checks = saved.checks
 
     def next_leg(self, pool: Pool) -> Future[tuple[Files, Check]]:
         plan, number = self.plan, len(self.checks) + 1
@@ -127,7 +139,9 @@ class _Trial:
         # Each seed has deals of its own, so that the intervals across seeds cover their luck too.
         deals = (evaluation_seed(plan.deals) + self.config.seed) % 2**63
         files = checkpoint_files(self.folder)
-        return pool.submit(run_leg, config, files, self._opponents, plan.games, deals)
+        return pool.submit(
+            run_leg, config, files, plan.shared().spec(), self._opponents, plan.games, deals
+        )
 
     def keep(self, files: Files, check: Check) -> None:
         files[run_folder.CONFIG] = run_folder.config_text(self.config)  # Not the leg's.
@@ -138,6 +152,5 @@ class _Trial:
             old.unlink()
 
     def _note_checks(self) -> None:
-        checks = [check._asdict() for check in self.checks]
-        saved = {"format": FORMAT, "terms": self._terms, "checks": checks}
-        write_whole(self.folder / "checks.json", json.dumps(saved, indent=1).encode())
+        saved = _Progress(format=FORMAT, terms=self._terms, checks=self.checks)
+        write_whole(self.folder / "checks.json", saved.model_dump_json(indent=1).encode())

@@ -9,16 +9,17 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import ray
+from ray.exceptions import NodeDiedError, WorkerCrashedError
 
 from cardenvs.core.errors import InputError
 from cardenvs.train.workers.luggage import Luggage
-from cardenvs.train.workers.pools import RETRIES, Pool, pickled, unpickle_and_run
+from cardenvs.train.workers.pools import LOST, RETRIES, Pool, pickled, unpickle_and_run
 
 T = TypeVar("T")
 
 
 class RayPool(Pool):
-    """It joins a cluster that is running, and never starts one."""
+    """It joins a running cluster, or uses this process's connection. It never starts one."""
 
     def __init__(self, address: str) -> None:
         self._joined = not ray.is_initialized()
@@ -33,7 +34,7 @@ class RayPool(Pool):
     def size(self) -> int:  # type: ignore[override]
         return int(ray.cluster_resources().get("CPU", 0)) + 1  # One waits, so a cluster can grow.
 
-    def pack(self, name: T) -> T:
+    def pack(self, name: Any) -> Any:
         self._stored = None
         return self._luggage.pack(name)
 
@@ -50,7 +51,9 @@ class RayPool(Pool):
     def _settle(self, job: Future[Any], done: Future[Any]) -> None:
         """Give the caller the job's own error, and not Ray's account of it."""
         self._tasks.pop(job)
-        if error := done.exception():
+        if isinstance(error := done.exception(), WorkerCrashedError | NodeDiedError):
+            job.set_exception(OSError(LOST))
+        elif error:
             job.set_exception(getattr(error, "cause", None) or error)
         else:
             job.set_result(done.result())

@@ -13,24 +13,33 @@ from cardenvs.agents.catalogue import is_reserved
 from cardenvs.core.files import write_files
 
 
+def agent_files(name: Any) -> list[Path]:
+    """Those that an agent's name refers to, if any. The first is the one to load."""
+    if not isinstance(name, str | PathLike) or (isinstance(name, str) and is_reserved(name)):
+        return []
+    path = Path(str(name).removeprefix("sb3:"))
+    if not path.exists():
+        return []
+    path = path / "policy.json" if path.is_dir() else path
+    return (
+        [path]
+        if str(name).startswith("sb3:")
+        else [path.with_suffix(end) for end in (".json", ".safetensors")]
+    )
+
+
 class Luggage:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         self._folders: dict[Path, str] = {}
 
     def pack(self, name: Any) -> Any:
-        """Take in any files that an agent's name refers to, and give its name among them."""
-        if not isinstance(name, str | PathLike) or (isinstance(name, str) and is_reserved(name)):
+        """Take in an agent's files, and give its name among them."""
+        if not (paths := agent_files(name)):
             return name
-        scheme = "sb3:" if str(name).startswith("sb3:") else ""
-        path = Path(str(name).removeprefix(scheme))
-        if not path.exists():
-            return name
-        path = path / "policy.json" if path.is_dir() else path
-        folder = self._folders.setdefault(path, f"agent-{len(self._folders)}")
-        for part in [path] if scheme else map(path.with_suffix, (".json", ".safetensors")):
-            self.files[f"{folder}/{part.name}"] = part.read_bytes()
-        return f"{scheme}{folder}/{path.name}"
+        folder = self._folders.setdefault(paths[0], f"agent-{len(self._folders)}")
+        self.files |= {f"{folder}/{path.name}": path.read_bytes() for path in paths}
+        return f"{'sb3:' * str(name).startswith('sb3:')}{folder}/{paths[0].name}"
 
     def pack_modules(self) -> None:
         """Take in the source of the modules that have been imported from the current folder."""

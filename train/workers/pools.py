@@ -7,7 +7,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing
 from typing import Any, TypeVar
@@ -20,20 +21,18 @@ from cardenvs.core.threads import cores
 from cardenvs.registry import GAMES
 
 T = TypeVar("T")
+W = TypeVar("W")
 MAX_WORKERS = 1024
 RETRIES = 2
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-class LostWorkerError(OSError):
-    """A job's process died each time that it was tried."""
+LOST = f"a worker died {1 + RETRIES} times on the same job"
 
 
 class Pool:
     size: int
     """How many jobs are worth having in hand at once."""
 
-    def pack(self, name: T) -> T:
+    def pack(self, name: Any) -> Any:
         """What the workers should call an agent or an algorithm. Call this before `submit`."""
         return name
 
@@ -43,11 +42,17 @@ class Pool:
     def close(self) -> None:
         """Give up any work that is left."""
 
-    @staticmethod
-    def finishing(jobs: Collection[Future[T]]) -> Iterator[Future[T]]:
-        """Each job as it ends, until there are none. The caller removes them, and may add more."""
-        while jobs:
-            yield from wait(jobs, return_when=FIRST_COMPLETED).done
+    def work_through(
+        self, waiting: list[W], submit: Callable[[W], Future[T]]
+    ) -> Iterator[tuple[W, Future[T]]]:
+        """Give each piece of work with its job, as that ends. More may be added to `waiting`."""
+        jobs: dict[Future[T], W] = {}
+        while waiting or jobs:
+            while waiting and len(jobs) < self.size:
+                work = waiting.pop()
+                jobs[submit(work)] = work
+            job = wait(jobs, return_when=FIRST_COMPLETED).done.pop()
+            yield jobs.pop(job), job
 
 
 class LocalPool(Pool):
@@ -56,7 +61,7 @@ class LocalPool(Pool):
     def __init__(self, size: int) -> None:
         self.size = size
         self._threads = ThreadPoolExecutor(size)
-        self._executors = [_executor() for _ in range(size)]
+        self._executors = defaultdict[int, Any](_executor)  # Each is made when it is first needed.
         self._idle: queue.LifoQueue[int] = queue.LifoQueue()
         for number in range(size):
             self._idle.put(number)
@@ -74,15 +79,15 @@ class LocalPool(Pool):
                 except loky.BrokenProcessPool:
                     if self._closed:
                         break
-                    self._executors[number] = _executor()
-            raise LostWorkerError(f"a worker died {1 + RETRIES} times on the same job")
+                    del self._executors[number]
+            raise OSError(LOST)
         finally:
             self._idle.put(number)
 
     def close(self) -> None:
         self._closed = True
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for executor in self._executors:
+        for executor in list(self._executors.values()):
             executor.shutdown(kill_workers=True)
         self._threads.shutdown()
 
@@ -116,7 +121,13 @@ def unpickle_and_run(job: bytes) -> Any:
     games, call = pickle.loads(job)
     GAMES.update(games)
     function, arguments = pickle.loads(call)
-    return function(*arguments)
+    try:
+        return function(*arguments)
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] in ("builtins", "cardenvs"):
+            raise
+        # The caller may be unable to unpickle any other kind.
+        raise RuntimeError(f"{type(error).__name__}: {error}") from error
 
 
 def hire(workers: int | None, ray: str | None) -> AbstractContextManager[Pool]:
