@@ -4,11 +4,10 @@ A game may have an `appraisal` module with these kernels:
 
 - `standing(s, seat)`: a forecast of the seat's reward from the whole table, and how far a hand's
   play can swing it. Networks learn values relative to the first, in units of the second;
-- `redeals(before, after)`: on how many other deals to try that move, if it turned up any cards;
-- `redeal(s, number, stream)`: draw again the unseen cards, as far as one move can reach.
+- `brings_luck(before, after)`: whether that move turned up cards that change the standings;
+- `redeal(s, stream)`: draw again the cards that nobody has seen, as far as one move can reach.
 
-It may set `OPPOSED`, if there are two seats and each one's forecast is minus the other's.
-Without an appraisal, forecasts and luck are 0 and swings are 1.
+Without one, forecasts and luck are 0 and swings are 1.
 """
 
 from collections.abc import Callable
@@ -27,6 +26,7 @@ from cardenvs.core.sets import has
 from cardenvs.core.stream import seed_stream, shuffle
 from cardenvs.specs import Spec
 
+REDEALS = 8
 WORLDS = 32
 
 
@@ -69,20 +69,16 @@ def _appraiser(game: Game, appraisal: Any) -> Callable[..., None]:
 
 @cache
 def _luck_meter(game: Game, appraisal: Any) -> Callable[..., None]:
-    opposed = getattr(appraisal, "OPPOSED", False)
-
     @inlined
     def add_worth(s: Table, seats: int, weight: float, totals: Array) -> None:
         if s.seat == NOBODY and s.playing:
             shuffle(s.shuffles, s.deck[: s.deck_size], s.deck_needed)
             game.deal(s)
-        for seat in range(1 if opposed else s.num_players):
+        for seat in range(s.num_players):
             if has(s.playing, seat):
                 totals[seat] += weight * appraisal.standing(s, seat)[0]
             elif has(seats, seat):
                 totals[seat] += weight * game.payoff(s, seat)
-        if opposed:
-            totals[1] = -totals[0]
 
     @loop(game, appraisal)
     def measure(tables: Array, rows: Array, actions: Array, scratch: Array, lucks: Array) -> None:
@@ -90,15 +86,14 @@ def _luck_meter(game: Game, appraisal: Any) -> Callable[..., None]:
             s, trial = tables[row], scratch[0]
             scratch[0] = s
             game.play(trial, actions[i])
-            redeals = appraisal.redeals(s, trial)
-            if not redeals:
+            if not appraisal.brings_luck(s, trial):
                 continue
             add_worth(trial, s.playing, 1.0, lucks[i])
-            for redeal in range(redeals):
+            for redeal in range(REDEALS):
                 scratch[0] = s
-                appraisal.redeal(trial, redeal, s.whims)
+                appraisal.redeal(trial, s.whims)
                 seed_stream(trial.shuffles, s.whims[0], redeal)
                 game.play(trial, actions[i])
-                add_worth(trial, s.playing, -1 / redeals, lucks[i])
+                add_worth(trial, s.playing, -1 / REDEALS, lucks[i])
 
     return measure

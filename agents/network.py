@@ -17,8 +17,8 @@ FORBIDDEN = -1e8  # Finite, so that an illegal action adds 0 to the entropy and 
 class Network(nn.Module):
     """A stack of layers reads the situation and gives a value and a logit for each action.
 
-    Where the game describes moves, small layers read every legal move, with the same weights for
-    all. The first one's sum informs the stack, and the stack says what to look for in the second.
+    Where the game describes moves, one small layer reads every legal move, with the same weights
+    for all. Their sum informs the stack, and the stack says what to look for in a move.
     """
 
     def __init__(self, spec: Spec, layers: Sequence[int], move_width: int) -> None:
@@ -28,12 +28,12 @@ class Network(nn.Module):
         self.layers = list(layers)
         self.move_width = move_width if self.encoder.move_size else 0
         with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
-            if self.move_width:
-                self.read_move = nn.Linear(self.encoder.move_size, move_width)
-                self.weigh_move = nn.Linear(move_width, move_width)
+            self.read_move = (
+                nn.Linear(self.encoder.move_size, move_width) if self.move_width else None
+            )
             sizes = [self.encoder.situation_size + self.move_width, *layers]
             self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
-            self.head = nn.Linear(sizes[-1], 1 + (2 * self.move_width or len(spec.actions)))
+            self.head = nn.Linear(sizes[-1], 1 + (self.move_width or len(spec.actions)))
 
     def initialise(self, generator: torch.Generator) -> None:
         for layer in self.modules():
@@ -42,26 +42,20 @@ class Network(nn.Module):
                 nn.init.orthogonal_(layer.weight, 0.01 if layer is self.head else 1.0, generator)
                 nn.init.zeros_(layer.bias)
 
-    def hidden_layers(self) -> list[nn.Module]:
-        return [*self.stack, *([self.read_move, self.weigh_move] if self.move_width else [])]
-
     def forward(self, observations: Array) -> tuple[Tensor, Tensor]:
         """Logits, and values in the units of the game's `standing`."""
         device = self.head.weight.device
         encoded = (torch.from_numpy(part).to(device) for part in self.encoder(observations))
         hidden, moves, rows, actions = encoded
-        if self.move_width:
+        if self.read_move:
             moves = self.read_move(moves).relu_()
             summary = moves.new_zeros(len(hidden), self.move_width).index_add_(0, rows, moves)
             hidden = torch.cat([hidden.to(summary.dtype), summary / 4], dim=1)
         for layer in self.stack:
             hidden = layer(hidden).relu_()
         values, logits = self.head(hidden).split([1, self.head.out_features - 1], dim=1)
-        if self.move_width:
-            context, wanted = logits.index_select(0, rows).chunk(2, dim=1)
-            scores = (wanted * (self.weigh_move(moves) + context).relu_()).sum(
-                dim=1, dtype=torch.float
-            )
+        if self.read_move:
+            scores = (logits.index_select(0, rows) * moves).sum(dim=1)
             logits = scores.new_zeros(len(hidden), len(self.spec.actions))
             logits = logits.index_put_((rows, actions), scores)
         return logits.float(), values[:, 0].float()
@@ -80,10 +74,10 @@ def follow(follower: nn.Module, leader: nn.Module, part: float) -> None:
 
 
 @contextmanager
-def one_dnn(enabled: bool) -> Iterator[None]:
-    """On Arm, torch's default of oneDNN is slow over small layers. Only bfloat16 needs it."""
+def plain_blas() -> Iterator[None]:
+    """On Arm, torch's default of oneDNN takes several times as long over layers this small."""
     before = torch.backends.mkldnn.enabled
-    torch.backends.mkldnn.enabled = enabled  # type: ignore[assignment]
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
     try:
         yield
     finally:

@@ -5,7 +5,6 @@ import pytest
 import torch
 
 import cardenvs
-from cardenvs import agents
 from cardenvs.games.threefour_war.state import RAISE
 from cardenvs.train import MaskedDQN, evaluate, exploit, train
 from cardenvs.train.config import ALGORITHMS, Config
@@ -120,9 +119,3 @@ def test_against_an_opponent_the_learner_is_paid_what_evaluation_finds():
     expected = evaluate(WAR, "random", "heuristic", games=40_000, episode="hand").results[0].reward
     assert np.mean(rewards) == pytest.approx(expected.mean, abs=0.25)
     assert expected.high < -0.5
-
-
-def test_bfloat16_training_saves_an_ordinary_policy(tmp_path):
-    runs = [train(CJ, tmp_path / str(b), steps=256, bfloat16=b, **TINY) for b in (False, True)]
-    assert weights(runs[0].folder) != weights(runs[1].folder)
-    assert agents.load(runs[1].folder, CJ).network.head.weight.dtype == torch.float32

@@ -104,7 +104,6 @@ class Config(Settings):
     )
     check_games: int = Field(1000, ge=1, le=1_000_000, description="Games in a strength check")
     device: str = Field("auto", description="`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if any")
-    bfloat16: bool = Field(False, description="Faster for wide layers, on hardware that has it")
     threads: int = Field(2, ge=1, le=256, description="For torch, up to the cores that there are")
 
     @model_validator(mode="after")

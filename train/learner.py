@@ -10,7 +10,7 @@ from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import Logger
 
 from cardenvs.agents import AgentLike
-from cardenvs.agents.network import Network, follow, one_dnn
+from cardenvs.agents.network import Network, follow, plain_blas
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.core.errors import InputError
 from cardenvs.core.threads import cores
@@ -59,8 +59,7 @@ class Learner:
         """Play one rollout and learn from it."""
         config, rollout = self.config, self.config.games * self.config.rollout
         self.model.anneal(config, 1 / math.sqrt(1 + self.steps / config.decay_steps))
-        with one_dnn(config.bfloat16):
-            self.model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self.model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         if not all(weights.isfinite().all() for weights in self.network.parameters()):
             raise FloatingPointError(f"training diverged at step {self.steps:,}")
         weight = rollout / (rollout + config.averaging * (self.steps - rollout))
@@ -83,10 +82,11 @@ def _require_device(name: str) -> None:
 
 @contextmanager
 def torch_settings(threads: int) -> Iterator[None]:
-    """Give torch so many threads, and afterwards leave it as the caller had it."""
+    """Set torch up for small layers, and afterwards leave it as the caller had it."""
     before = torch.get_num_threads()
     torch.set_num_threads(min(threads, cores()))
     try:
-        yield
+        with plain_blas():
+            yield
     finally:
         torch.set_num_threads(before)

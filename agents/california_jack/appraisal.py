@@ -1,33 +1,46 @@
-"""What a California Jack position is worth to a seat, with both hands face up.
-
-One hidden layer reads the hands as they stood before the trick. `benchmarks.fit_appraisal` fits it.
-"""
+"""What a California Jack position is worth to a seat, with both hands face up."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 
-from cardenvs.agents.california_jack.threats import TENS, height, threats
-from cardenvs.core.cards import EVERY_SUIT, NO_CARD, SUIT_CARDS
-from cardenvs.core.compiling import inlined, kernel, summing
+from cardenvs.core.cards import EVERY_SUIT, NO_CARD, SUIT_CARDS, TEN
+from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
-from cardenvs.core.intrinsics import put, scratch_row
-from cardenvs.core.records import Array
-from cardenvs.core.sets import count, highest
-from cardenvs.core.stream import Stream, seed_stream
-from cardenvs.games.california_jack.rules import point_lead, top_card
+from cardenvs.core.sets import count
+from cardenvs.core.stream import Stream, below
+from cardenvs.games.california_jack.rules import point_cards, point_lead, top_card
 from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
 
-OPPOSED = True
-INPUTS = 80
-WIDTH = 32
-WEIGHTS_FILE = Path(__file__).with_suffix(".npy")
-"""A row for each hidden unit: its weight on each input, and then its weight in the output."""
-
-_WEIGHTS = np.load(WEIGHTS_FILE)
+_TENS = EVERY_SUIT << TEN
 _COURTS = EVERY_SUIT * 0b1_1000_0000_0000  # Kings and aces.
 _RANK_BITS = tuple(EVERY_SUIT * sum(1 << r for r in range(13) if r >> bit & 1) for bit in range(4))
+
+# In points, fitted by least squares to hands that `heuristic` played against itself. For each of
+# `assets`: its price, what each point under the top card adds, and what an open Game adds.
+_PRICES = np.array(
+    [
+        [0.050, 0.020, 0.210],  # Each trump
+        [0.000, 0.010, 0.000],  # Each rank of a trump above the two
+        [0.140, -0.040, 0.050],  # No trumps
+        [0.070, 0.030, 0.190],  # The best trump in either hand
+        [0.200, 0.040, 0.030],  # More trumps than the opponent
+        [0.000, 0.000, 0.010],  # Each rank of a plain card above the two
+        [1.020, 0.070, -0.020],  # High
+        [0.890, -0.040, -0.160],  # Low
+        [0.040, 0.020, -0.060],  # Low, on lead, while the opponent has trumps
+        [-1.400, 0.360, 0.540],  # Low with no guard, while the opponent has trumps
+        [0.840, -0.030, -0.050],  # Jack
+        [0.070, -0.020, 0.190],  # The ten of trumps
+        [0.000, 0.030, 0.060],  # Each plain ten
+        [0.020, 0.020, 0.060],  # Each king or ace
+        [0.050, 0.030, -0.010],  # The lead
+        [0.880, -0.030, 0.040],  # The best trump, with a point card face up
+        [0.850, 0.040, 0.020],  # The lead, with a point card face up and no trumps held
+        [0.100, 0.020, 0.050],  # The best trump, with a trump face up
+    ]
+)
+_GAME = 0.760
 
 
 @inlined
@@ -39,70 +52,63 @@ def _rank_sum(cards: int) -> int:
 
 
 @inlined
-def leader(s: State) -> int:
-    return s.seat ^ (s.led != NO_CARD)
+def _hand(s: State, seat: int) -> int:
+    """Until the trick is taken, the card led counts as the leader's."""
+    hand: int = s.hand[seat] | (s.led != NO_CARD and s.seat != seat) << (s.led & 63)
+    return hand
 
 
 @inlined
-def _points_in(s: State, cards: int) -> tuple[bool, bool, bool]:
-    high, low, jack = s.point_cards[HIGH], s.point_cards[LOW], s.point_cards[JACK_POINT]
-    return cards & high != 0, cards & low != 0, cards & jack != 0
-
-
-@inlined
-def _assets(s: State, hand: int, other: int, covered: int, row: Array, at: int) -> int:
-    suit = SUIT_CARDS[s.trump]
-    trumps, plain, rivals = hand & suit, hand & ~suit, other & suit
-    at = put(row, at, (count(trumps), trumps == 0, count(trumps) == 1, _rank_sum(trumps)))
-    second_best = trumps & ~(1 << max(highest(trumps), 0))
-    at = put(row, at, (height(trumps), height(second_best), count(trumps & ~s.shown)))
-    at = put(row, at, (trumps > rivals, count(trumps >> highest(rivals) + 1)))
-    at = put(row, at, (count(trumps >> highest(rivals | covered & suit) + 1),))
-    at = put(row, at, (count(trumps) > count(rivals), trumps == s.point_cards[LOW]))
-    at = put(row, put(row, at, _points_in(s, hand)), (trumps & TENS != 0, count(plain & TENS)))
-    at = put(row, at, (count(hand & _COURTS), _rank_sum(plain)))
-    return threats(s, hand, other, row, at)
-
-
-@kernel
-def describe(s: State, row: Array) -> int:
-    """The inputs, from the side of the trick's leader."""
-    first, trumps = leader(s), SUIT_CARDS[s.trump]
-    own, theirs = s.hand[first] | (s.led != NO_CARD) << (s.led & 63), s.hand[1 - first]
+def assets(s: State, seat: int) -> tuple[int, ...]:
+    hand, suit = _hand(s, seat), SUIT_CARDS[s.trump]
+    trumps, plain, their_trumps = hand & suit, hand & ~suit, _hand(s, 1 - seat) & suit
+    low, jack = count(hand & s.point_cards[LOW]), count(hand & s.point_cards[JACK_POINT])
+    master = int(trumps > their_trumps)
+    outlasts = int(count(trumps) > count(their_trumps))
+    leads = int((s.seat == seat) == (s.led == NO_CARD))
     top = (s.drawn < s.deck_size) << (top_card(s) & 63)
-    covered = s.cards & ~(s.played | own | theirs | top)
-    at = _assets(s, theirs, own, covered, row, _assets(s, own, theirs, covered, row, 0))
+    return (
+        count(trumps),
+        _rank_sum(trumps),
+        int(trumps == 0),
+        master,
+        outlasts,
+        _rank_sum(plain),
+        count(hand & s.point_cards[HIGH]),
+        low,
+        low * leads * int(their_trumps != 0),
+        low * int(count(trumps) == 1 and their_trumps != 0),
+        jack,
+        count(trumps & _TENS),
+        count(plain & _TENS),
+        count(hand & _COURTS),
+        leads,
+        master * count(top & point_cards(s)),
+        leads * count(top & point_cards(s)) * int(trumps | their_trumps == 0),
+        master * count(top & suit),
+    )
 
-    at = put(row, at, (top & trumps != 0, height(top & trumps), height(top & ~trumps)))
-    at = put(row, put(row, at, _points_in(s, top)), (top & TENS != 0, top == 0))
-    at = put(row, at, (count(covered), count(covered & trumps), height(covered & trumps)))
-    at = put(row, put(row, at, _points_in(s, covered)), (count(covered & TENS), count(own)))
 
+@inlined
+def stakes(s: State, seat: int) -> tuple[float, float, float]:
+    """The chances at Game, from -1 to 1; the points under the top card; and how open Game is."""
+    gone = s.played | _hand(s, 0) | _hand(s, 1) | 1 << (top_card(s) & 63)
     spread = 3.0 * math.sqrt(80.1 - s.pips[0] - s.pips[1])
-    margin = (s.pips[first] - s.pips[1 - first]) / spread
+    margin = (s.pips[seat] - s.pips[1 - seat]) / spread
     flatten = 1 / math.sqrt(0.6 + margin * margin)
-    at = put(row, at, (margin * flatten, 10 * flatten**3 / (spread + 8), spread))
-    return put(row, at, (s.deck_size < 16, count(s.cards & trumps), 1))
-
-
-@summing
-def _still_to_win(s: State) -> float:
-    """How many more of the points not yet taken, Game among them, the leader can expect."""
-    inputs, total = scratch_row(INPUTS), np.float32(0)
-    describe(s, inputs)
-    for unit in range(WIDTH):
-        hidden = np.float32(0)
-        for i in range(INPUTS):
-            hidden += inputs[i] * _WEIGHTS[unit, i]
-        total += max(hidden, np.float32(0)) * _WEIGHTS[unit, INPUTS]
-    return float(total)
+    return margin * flatten, float(count(point_cards(s) & ~gone)), 10 * flatten**3 / (spread + 8)
 
 
 @inlined
 def _expected_lead(s: State, seat: int) -> float:
     """By how many points `seat` can expect to win this hand."""
-    to_win = _still_to_win(s) * (1 if seat == leader(s) else -1)
-    return min(max(point_lead(s, seat, 3) + to_win, -4.0), 4.0)
+    game, to_come, game_open = stakes(s, seat)
+    lead: float = point_lead(s, seat, 3) + _GAME * game
+    own, theirs = assets(s, seat), assets(s, 1 - seat)
+    for i in range(len(own)):
+        price = _PRICES[i, 0] + _PRICES[i, 1] * to_come + _PRICES[i, 2] * game_open
+        lead += price * (own[i] - theirs[i])
+    return lead
 
 
 @inlined
@@ -122,20 +128,13 @@ def standing(s: State, seat: int) -> tuple[float, float]:
 
 
 @inlined
-def redeals(before: State, after: State) -> int:
-    if after.seat == NOBODY:
-        return 32 * (after.playing != 0)
-    return (before.deck_size - before.drawn - 1) * (after.drawn != before.drawn)
+def brings_luck(before: State, after: State) -> bool:
+    return before.drawn != after.drawn or after.seat == NOBODY
 
 
 @inlined
-def redeal(s: State, number: int, stream: Stream) -> None:
-    """A trick uncovers two cards. Over the redeals, each covered card comes first once."""
-    covered = s.deck[s.drawn + 1 : s.deck_size]
-    if len(covered):
-        covered[0], covered[1 % len(covered)] = (
-            covered[number],
-            covered[(number + 1) % len(covered)],
-        )
-    else:
-        seed_stream(stream, stream[0], number)  # The next hand's shuffle branches from it.
+def redeal(s: State, stream: Stream) -> None:
+    """The next trick uncovers only two cards."""
+    for place in range(s.drawn + 1, min(s.drawn + 3, s.deck_size)):
+        other = place + below(stream, s.deck_size - place)
+        s.deck[place], s.deck[other] = s.deck[other], s.deck[place]

@@ -4,7 +4,6 @@ Suits appear only as trumps or as plain suits in a sorted order, and each playab
 by how it stands among the cards still out. So what is learnt of one suit holds for all.
 """
 
-from cardenvs.agents.california_jack.threats import TENS, height, small_points, threats
 from cardenvs.core.cards import EVERY_SUIT, NO_CARD, RANK, SUIT, SUIT_CARDS, TEN
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import put
@@ -20,14 +19,14 @@ from cardenvs.games.california_jack.rules import (
     replies,
     top_card,
 )
-from cardenvs.games.california_jack.state import HIGH, State
+from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
 
-VERSION = 1
-SITUATION = 220
-MOVE = 68
+VERSION = 0
+SITUATION = 182
+MOVE = 40
 
+_TENS = EVERY_SUIT << TEN
 _CARD = 14
-_NEXT_TRICK = 14
 
 
 @inlined
@@ -45,43 +44,26 @@ def _chance_of_holding(s: State, cards: int) -> float:
 
 
 @inlined
-def _blank(row: Array, at: int, width: int) -> int:
-    for i in range(width):
-        row[at + i] = 0
-    return at + width
+def _height(cards: int) -> float:
+    """The rank of the highest of `cards`, all of one suit, from 0 for none up to 1."""
+    return (RANK[highest(cards)] + 1) / 13 if cards else 0.0
 
 
 @kernel
 def _card(s: State, card: int, row: Array, at: int) -> int:
     if card == NO_CARD:
-        return _blank(row, at, _CARD)
+        for i in range(_CARD):
+            row[at + i] = 0
+        return at + _CARD
     suit, known, hidden = SUIT_CARDS[SUIT[card]], _their_known(s), unseen(s, 0)
     above, below = suit & -2 << card, suit & (1 << card) - 1
     at = put(row, at, (SUIT[card] == s.trump, SUIT[card] != s.trump, RANK[card] / 6 - 1))
-    at = put(row, at, (PIPS[card] / 5, has(TENS, card), has(s.point_cards[HIGH], card)))
-    at = put(row, at, (has(small_points(s), card),))
+    at = put(row, at, (PIPS[card] / 5, has(_TENS, card), has(s.point_cards[HIGH], card)))
+    at = put(row, at, (has(s.point_cards[LOW] | s.point_cards[JACK_POINT], card),))
     for cards in (above, below):
         at = put(row, at, (count(cards & s.hand[0]) / 2, count(cards & known) / 2))
         at = put(row, at, (count(cards & hidden) / 4,))
     return put(row, at, (not above & (known | hidden),))
-
-
-@kernel
-def _next_trick(s: State, leader: int, follower: int, row: Array, at: int) -> int:
-    """How two hands would stand after this trick, whose winner takes the top card and leads."""
-    leader |= (s.drawn < s.deck_size) << (top_card(s) & 63)
-    own, theirs = leader & SUIT_CARDS[s.trump], follower & SUIT_CARDS[s.trump]
-    at = put(row, at, (own > theirs, own < theirs, count(own) / 2, count(theirs) / 2))
-    return threats(s, leader, follower, row, at)
-
-
-@inlined
-def _cheapest(s: State, cards: int) -> int:
-    """The one of `cards`, as a set, that is least likely to be missed."""
-    cards = cards & ~(SUIT_CARDS[s.trump] | TENS) or cards & ~(point_cards(s) | TENS) or cards
-    ranks = (cards | cards >> 13 | cards >> 26 | cards >> 39) & 0x1FFF
-    cards &= EVERY_SUIT * (ranks & -ranks)
-    return cards & -cards
 
 
 @kernel
@@ -96,33 +78,23 @@ def describe_move(s: State, card: int, row: Array) -> int:
     # What the opponent could do if this card were led, now or later.
     winners, trumps, known = beaters(s, card), SUIT_CARDS[s.trump], _their_known(s)
     answers = replies(s, known, card)
+    small_points = s.point_cards[LOW] | s.point_cards[JACK_POINT]
     ducks, takes = answers & ~winners, answers & winners
     at = put(row, at, (takes & suit != 0, takes & ~suit != 0, ducks & suit != 0, ducks != 0))
-    at = put(row, at, (takes & TENS != 0, takes & small_points(s) != 0))
-    at = put(row, at, (ducks != 0 and not ducks & ~(TENS | small_points(s)),))
+    at = put(row, at, (takes & _TENS != 0, takes & small_points != 0))
+    at = put(row, at, (ducks != 0 and not ducks & ~(_TENS | small_points),))
     cheapest = takes & suit or takes & trumps
     at = put(row, at, ((RANK[lowest(cheapest)] + 1) / 13 if cheapest else 0.0, count(answers) / 4))
-    for cards in (suit & winners, suit & ~winners, ~suit & winners, winners & small_points(s)):
+    for cards in (suit & winners, suit & ~winners, ~suit & winners, winners & small_points):
         at = put(row, at, (_chance_of_holding(s, cards),))
-    at = put(row, at, (_chance_of_holding(s, suit & TENS),))
+    at = put(row, at, (_chance_of_holding(s, suit & _TENS),))
 
     # What it would leave behind.
     rest = s.hand[0] ^ 1 << card
-    at = put(row, at, (rest & suit == 0, known & suit == 0, height(rest & suit)))
-    at = put(row, at, (rest & suit & (TENS | small_points(s)) != 0, known & suit & TENS != 0))
-    at = put(row, at, (height(known & suit), rest & trumps > known & trumps))
-    at = put(row, at, (count(answers) == 1,))
-
-    # The next trick, if this one is won and if it is lost.
-    if following:
-        takes = ducks = 0
-    if wins or not following:
-        at = _next_trick(s, rest, known ^ _cheapest(s, ducks), row, at)
-    else:
-        at = _blank(row, at, _NEXT_TRICK)
-    if wins:
-        return _blank(row, at, _NEXT_TRICK)
-    return _next_trick(s, known ^ _cheapest(s, takes), rest, row, at)
+    at = put(row, at, (rest & suit == 0, known & suit == 0, _height(rest & suit)))
+    at = put(row, at, (rest & suit & (_TENS | small_points) != 0, known & suit & _TENS != 0))
+    at = put(row, at, (_height(known & suit), rest & trumps > known & trumps))
+    return put(row, at, (count(answers) == 1,))
 
 
 @inlined
@@ -148,20 +120,15 @@ def _plain_suits(s: State, row: Array, at: int) -> int:
             continue
         cards, place = SUIT_CARDS[suit], at
         for other in range(4):
-            place += 19 * ((other != s.trump) & (_sort_key(s, other) > _sort_key(s, suit)))
+            place += 13 * ((other != s.trump) & (_sort_key(s, other) > _sort_key(s, suit)))
         place = put(row, place, (count(own & cards) / 2, count(known & cards) / 2))
         place = put(row, place, (count(hidden & cards) / 6, _chance_of_holding(s, cards)))
-        place = put(row, place, (height(own & cards), height(known & cards)))
-        place = put(row, place, (height(own & cards & -(own & cards)), s.room[0, suit] > 0))
-        ten, low_known = cards & TENS, known & cards & -(known & cards)
+        place = put(row, place, (_height(own & cards), _height(known & cards)))
+        place = put(row, place, (_height(own & cards & -(own & cards)), s.room[0, suit] > 0))
+        ten, low_known = cards & _TENS, known & cards & -(known & cards)
         place = put(row, place, (ten & own != 0, ten & known != 0, ten & hidden != 0))
-        place = put(row, place, (height(low_known), s.led != NO_CARD and has(cards, s.led)))
-        mine, theirs = own & cards, known & cards
-        place = put(row, place, (mine == 0, theirs == 0))
-        both, low_own = mine != 0 and theirs != 0, mine & -mine
-        place = put(row, place, (both and mine > theirs, both and low_own < low_known))
-        put(row, place, (both and low_own > theirs, both and mine < low_known))
-    return at + 3 * 19
+        put(row, place, (_height(low_known), s.led != NO_CARD and has(cards, s.led)))
+    return at + 3 * 13
 
 
 @inlined
@@ -184,8 +151,6 @@ def describe(s: State, row: Array) -> int:
     at = _card(s, top_card(s), row, 0)
     at = _card(s, s.led, row, at)
     at = _plain_suits(s, row, _trumps(s, row, at))
-    at = threats(s, s.hand[0], _their_known(s), row, at)
-    at = threats(s, _their_known(s), s.hand[0], row, at)
 
     stock, held = s.deck_size - s.drawn, count(s.hand[0])
     at = put(row, at, (s.led == NO_CARD, stock / 20, stock == 0, stock == 2, stock == 4))
@@ -197,16 +162,27 @@ def describe(s: State, row: Array) -> int:
     at = put(row, at, (lead / 20, left / 40, lead > left, -lead > left, abs(lead) / 20))
     at = put(row, at, (min(max(lead / (left + 1), -1), 1), min(abs(lead) / (left + 1), 1)))
     at = put(row, at, (_pips_in(s.hand[0]) / 15, _pips_in(_their_known(s)) / 15))
-    at = put(row, at, (count(s.hand[0] & TENS), count(_their_known(s) & TENS)))
-    at = put(row, at, (count(unseen(s, 0) & TENS) / 2,))
+    at = put(row, at, (count(s.hand[0] & _TENS), count(_their_known(s) & _TENS)))
+    at = put(row, at, (count(unseen(s, 0) & _TENS) / 2,))
     points = point_cards(s)
-    own, theirs = s.hand[0] & SUIT_CARDS[s.trump], _their_known(s) & SUIT_CARDS[s.trump]
-    masters, mastered = own >> highest(theirs) + 1, theirs >> highest(own) + 1
+    own_trumps, their_trumps = (
+        s.hand[0] & SUIT_CARDS[s.trump],
+        _their_known(s) & SUIT_CARDS[s.trump],
+    )
+    masters, mastered = (
+        own_trumps >> highest(their_trumps) + 1,
+        their_trumps >> highest(own_trumps) + 1,
+    )
     at = put(row, at, (masters != 0, mastered != 0, count(masters) / 2, count(mastered) / 2))
-    at = put(row, at, (own == 0, count(own) == 1, theirs == 0, count(theirs) == 1))
+    at = put(
+        row,
+        at,
+        (own_trumps == 0, count(own_trumps) == 1, their_trumps == 0, count(their_trumps) == 1),
+    )
     at = put(row, at, (count(points & s.hand[0]), count(points & _their_known(s))))
-    to_come = count(points & unseen(s, 0))
-    at = put(row, at, (to_come, 8 * to_come / (stock + 8)))
+    at = put(
+        row, at, (count(points & unseen(s, 0)), 8 * count(points & unseen(s, 0)) / (stock + 8))
+    )
 
     # The score matters most as the target comes within a hand's reach.
     ahead = 0 if s.single_hand else s.score[0] - s.score[1] + point_lead(s, 0, 3)

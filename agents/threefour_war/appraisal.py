@@ -32,12 +32,12 @@ def standing(s: State, seat: int) -> tuple[float, float]:
 
 
 @inlined
-def redeals(before: State, after: State) -> int:
-    return 8 * (after.seat == NOBODY and after.in_hand != 0)
+def brings_luck(before: State, after: State) -> bool:
+    return after.seat == NOBODY and after.in_hand != 0
 
 
 @inlined
-def redeal(s: State, number: int, stream: Stream) -> None:
+def redeal(s: State, stream: Stream) -> None:
     """Exchange the dummies' unflipped cards with any that nobody has seen."""
     unflipped = DUMMY_SIZE[THREE] + DUMMY_SIZE[FOUR] - s.flipped[THREE] - s.flipped[FOUR]
     covered = s.deck[s.drawn - unflipped :]

@@ -94,8 +94,7 @@ def _file_digest(path: str) -> str:
 
 @cache
 def _folder_digest(folder: Path) -> str:
-    sources = sorted([*folder.glob("*.py"), *folder.glob("*.npy")])  # Tables are compiled in too.
-    return _hash(b"".join(source.read_bytes() for source in sources))
+    return _hash(b"".join(source.read_bytes() for source in sorted(folder.glob("*.py"))))
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

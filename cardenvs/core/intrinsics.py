@@ -59,21 +59,6 @@ def _copy_into(_: Any, row: Any, at: Any, source: Any, length: Any) -> Any:
     return (types.none(row, types.int64, source, types.int64), build) if fits else None
 
 
-def _scratch_row(_: Any, length: Any) -> Any:
-    kind = types.float32[::1]
-
-    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        row = context.make_array(kind)(context, builder)
-        data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), length.literal_value)
-        size = context.get_constant(types.intp, 4)
-        context.populate_array(
-            row, data=data, shape=args, strides=[size], itemsize=size, meminfo=None
-        )
-        return row._getvalue()
-
-    return (kind(length), build) if isinstance(length, types.IntegerLiteral) else None
-
-
 count: Callable[[int], int] = intrinsic(_count)
 """How many bits are set."""
 
@@ -91,6 +76,3 @@ put: Callable[[Any, int, tuple[float, ...]], int] = intrinsic(_put)
 
 copy_into: Callable[[Any, int, Any, int], None] = intrinsic(_copy_into)
 """Copy so many items from the start of a contiguous array into a row, from a place on."""
-
-scratch_row: Callable[[int], Any] = intrinsic(prefer_literal=True)(_scratch_row)
-"""A float32 row of a constant length, not yet filled, which lasts until the kernel returns."""

@@ -1,4 +1,4 @@
-"""The optimiser: Muon for the hidden layers' weight matrices, and Adam for the rest.
+"""The optimiser: Muon for the stack's weight matrices, and Adam for the rest.
 
 Muon (Jordan et al., 2024) steps along the momentum with all its singular values set near 1.
 """
@@ -18,7 +18,7 @@ class Muon(torch.optim.AdamW):
     """torch's own Muon works in bfloat16, which most processors can only emulate, slowly."""
 
     def __init__(self, network: Network, learning_rate: float, weight_decay: float) -> None:
-        matrices = [layer.get_parameter("weight") for layer in network.hidden_layers()]
+        matrices = [layer.get_parameter("weight") for layer in network.stack]
         rest = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
         groups = [{"params": matrices}, {"params": rest}]
         super().__init__(groups, learning_rate, (0.9, 0.99), 1e-6, weight_decay, fused=True)

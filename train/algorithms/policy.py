@@ -28,11 +28,10 @@ class CardPolicy(MaskableActorCriticPolicy):
         seed: int = 0,
         temperature: float = 1.0,
         weight_decay: float = 0.0,
-        bfloat16: bool = False,
         **kwargs: Any,
     ) -> None:
         self._design = spec, layers, move_width
-        self._seed, self._weight_decay, self._bfloat16 = seed, weight_decay, bfloat16
+        self._seed, self._weight_decay = seed, weight_decay
         self.temperature = temperature
         """Applies to `predict` and `get_distribution`. Training explores at 1."""
         self.stream = new_stream(seed, "policy")
@@ -45,8 +44,7 @@ class CardPolicy(MaskableActorCriticPolicy):
 
     def run(self, obs: Any) -> tuple[Tensor, Tensor]:
         """Logits, and a column of values."""
-        with torch.autocast(self.device.type, torch.bfloat16, self._bfloat16):
-            logits, values = self.network(np.ascontiguousarray(obs.cpu().numpy(), np.float32))
+        logits, values = self.network(np.ascontiguousarray(obs.cpu().numpy(), np.float32))
         return logits, values[:, None]
 
     def judge(self, obs: Any, action_masks: Array | Tensor | None) -> tuple[Tensor, Tensor]:
