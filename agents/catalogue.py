@@ -24,13 +24,9 @@ def game_module(game: str, role: str = "") -> Any:
     return importlib.import_module(name) if is_folder and importlib.util.find_spec(name) else None
 
 
-def rules(game: str) -> tuple[str, ...]:
-    return getattr(game_module(one_of("game", game, GAMES)), "RULES", ())
-
-
 def baselines(game: str) -> tuple[str, ...]:
     """The scripted agents, weakest first."""
-    return ("random", *rules(game))
+    return ("random", *getattr(game_module(one_of("game", game, GAMES)), "RULES", ()))
 
 
 def yardstick(game: str) -> str:

@@ -126,16 +126,15 @@ def soak_table(name: str, soak: Any, options: dict[str, Any], seed: int, decisio
     """Now and then, the agents must also accept the observations, and answer legally."""
     batch, made = cardenvs.make_batch(name, TABLES, **options), 0
     batch.reset(seed)
-    everywhere = np.arange(TABLES)
     while made < decisions:
         if (played := soak(batch.tables, 97)) < 0:
             sys.exit(f"an invariant of {name} broke, with seed {seed} and {batch.spec.options}")
         made += played
         batch.deal_again(np.flatnonzero(batch.tables["playing"] == 0))
     for agent in (*agents.baselines(name), "search:20"):
-        actions = batch.ask(agents.load(agent, name, seed, **options), everywhere)
+        actions = batch.ask(agents.load(agent, name, seed, **options), batch.all)
     features = Encoder(batch.spec)(batch.observe(batch.seat))
-    if not all(np.isfinite(part).all() for part in (*features, luck(batch, everywhere, actions))):
+    if not all(np.isfinite(part).all() for part in (*features, luck(batch, batch.all, actions))):
         sys.exit(f"a feature of {name} is not finite, with seed {seed} and {batch.spec.options}")
     return made
 

@@ -56,7 +56,8 @@ class Batch:
         self.illegal_actions = np.zeros(self.num_games, np.int64)
         """How many actions have been replaced in each game, under `illegal_action="random"`."""
         self._engine = engine(spec.game)
-        self._all = np.arange(self.num_games)
+        self.all = np.arange(self.num_games)
+        """Every game's row."""
         self._all_active = np.ones(self.num_games, np.bool_)
         self._dealt: Array | None = None
 
@@ -87,14 +88,14 @@ class Batch:
             seed = int(self._dealt["shuffles"][0, 0])
         word = check_seed(seed)
         self._dealt = self.spec.tables(self.num_games)
-        self.restart(self._all, int(word), self._all)
+        self.restart(self.all, int(word), self.all)
         self.illegal_actions = np.zeros_like(self.illegal_actions)
-        return self._step(self._all, ~self._all_active)
+        return self._step(self.all, ~self._all_active)
 
     def step(self, actions: ArrayLike, active: ArrayLike | None = None) -> Step:
         """Play one action in each game, or in those that `active` marks."""
         if active is None:
-            return self._step(self.checked(self._all, actions), self._all_active)
+            return self._step(self.checked(self.all, actions), self._all_active)
         chosen = integers("actions", actions, self.num_games)
         moving = as_array("active", active).copy()
         if moving.dtype != np.bool_ or moving.shape != (self.num_games,):
@@ -106,7 +107,7 @@ class Batch:
         """What one seat sees in each game, on or off turn. Give one seat, or one for each game."""
         seats = as_array("seats", seats)
         seats = np.full(self.num_games, seats) if seats.ndim == 0 else seats
-        return self.view(self._all, seats)[0]
+        return self.view(self.all, seats)[0]
 
     def state(self) -> Array:
         """The whole truth about each game, laid out as `spec.state_layout`."""
@@ -165,7 +166,7 @@ class Batch:
 
     def checked(self, rows: ArrayLike, actions: ArrayLike, culprit: str | None = None) -> Array:
         """The actions as integers. Raises for an illegal one, or counts it, by `illegal_action`."""
-        rows = rows if rows is self._all else self._rows(rows)
+        rows = rows if rows is self.all else self._rows(rows)
         actions, illegal = integers("actions", actions, len(rows)), np.empty(len(rows), np.bool_)
         first = self._engine.first_illegal(self.tables, rows, actions, illegal)
         if first < 0:

@@ -38,7 +38,7 @@ class SelfPlayEnv(NativeVecEnv):
         self.specs = [Spec(game, {**options, **variant}) for variant in variants or [{}]]
         self.batch = Batch(max(self.specs, key=lambda spec: spec.num_players), num_envs)
         super().__init__(self.batch.spec, num_envs)
-        self.rows = np.arange(num_envs)
+        self.rows = self.batch.all
         self.learning = np.ones((num_envs, self.batch.num_players), np.bool_)
         """For [game, seat]: whether the policy moves for it."""
 

@@ -107,9 +107,4 @@ def best_action(s: State, w: Weights) -> int:
 
 @inlined
 def choose(s: State, legal: int) -> int:
-    return choose_with(s, legal, WEIGHTS)
-
-
-@inlined
-def choose_with(s: State, legal: int, w: Weights) -> int:
-    return lowest(legal & 1 << best_action(s, w) or legal)
+    return lowest(legal & 1 << best_action(s, WEIGHTS) or legal)

@@ -35,7 +35,7 @@ class OneSeat:
         self.batch = Batch(spec, num_games, illegal_action=illegal_action)
         self.batch.reset(0)
         self.spec = spec
-        self.all = np.arange(num_games)
+        self.all = self.batch.all
         self.seats = np.zeros(num_games, np.int64)
         self.opponents: Sequence[Agent] = ()
         self.facing = np.zeros(num_games, np.int64)

@@ -42,11 +42,11 @@ def play_lineups(
     seats = spec.num_players
     deal, turn = np.divmod(np.arange(lineups.size), seats)
     seated = lineups[deal[:, None], (np.arange(seats) - turn[:, None]) % seats]  # [game, seat]
-    batch, everywhere = Batch(spec, len(deal)), np.arange(len(deal))
+    batch = Batch(spec, len(deal))
     batch.reset(0)
-    batch.restart(everywhere, seed, first_deal + deal)
+    batch.restart(batch.all, seed, first_deal + deal)
     habits = np.zeros((len(deal), 2, seats, len(habit_names(spec.name))), np.int64)
-    loops, rows = engine(spec.game), everywhere
+    loops, rows = engine(spec.game), batch.all
     while len(rows):
         movers, actions = seated[rows, batch.tables["seat"][rows]], np.empty_like(rows)
         for number, player in players.items():
@@ -59,7 +59,7 @@ def play_lineups(
     results = np.empty((2, seats, len(deal)))
     for place in range(seats):
         seat = (place + turn) % seats
-        loops.results(batch.tables, everywhere, seat, *results[:, place], np.empty(len(deal), "?"))
+        loops.results(batch.tables, batch.all, seat, *results[:, place], np.empty(len(deal), "?"))
     rewards, wins = results.reshape(2, seats, -1, seats).mean(axis=3)
     counts = {number: habits.swapaxes(1, 2)[seated == number].sum(axis=0) for number in players}
     return Played(rewards.T, wins.T, counts)
