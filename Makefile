@@ -17,12 +17,12 @@ demo: $(VENV)/dev.installed
 	done
 
 test: $(VENV)/dev.installed
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 test-base:
 	$(PYTHON) -m venv --clear .venv-base
 	.venv-base/bin/python -m pip install -q -c constraints.txt -e . hypothesis pytest pytest-xdist
-	.venv-base/bin/python -m pytest -q -n 2
+	.venv-base/bin/python -m pytest -q -n 2 --dist worksteal
 
 soak: $(VENV)/dev.installed
 	$(BIN)/python -m benchmarks.soak --decisions 1e9

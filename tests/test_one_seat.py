@@ -153,7 +153,7 @@ def test_an_opponents_illegal_move_is_never_forgiven():
     env = make(CJ, opponents="random", illegal_action="random")
     env.reset(seed=0)
     env.set_opponents(Stubborn())
-    with pytest.raises(cardenvs.IllegalActionError, match="for the opponent Stubborn"):
+    with pytest.raises(cardenvs.IllegalActionError, match="for the agent Stubborn"):
         [env.step(0) for _ in range(2)]
     with pytest.raises(cardenvs.InputError, match=r"call reset\(\)"):
         env.step(0)

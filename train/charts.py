@@ -63,7 +63,7 @@ def learning_curves(
         axes.xaxis.set_major_formatter(EngFormatter())
         if measure.startswith("win rate"):
             axes.axhline(even_share, color="grey", linestyle="--")
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         if measure == "exploitability":
             axes.set_ylim(bottom=0)
         if not place and len(lines) > 1:
