@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-DEMO_STEPS := 2000000
+DEMO_STEPS := 2500000
 LIBRARY_TESTS := aec batch one_seat heavy_libraries
 
 .PHONY: demo test test-base test-libraries soak lint docs bench

@@ -129,10 +129,11 @@ def test_agents(game, name):
 def test_measures_and_records(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     record, shared = record_game(CJ, seed=0, **MICRO), ["game", "games", "seeds"]
+    ray = ["ray"] if find_spec("ray") else []
     for function, names, fixed in (
         (evaluate, [*shared, "agent", "against", "records"], {"agent": "random"}),
         (exploit, [*shared, "agent", "method", "steps", "seed"], {"agent": "random"}),
-        (tournament, [*shared, "entrants", "out", "workers", "ray"], {"entrants": ["random"] * 2}),
+        (tournament, [*shared, "entrants", "out", "workers", *ray], {"entrants": ["random"] * 2}),
     ):
         assert not not_refused(each_keyword(function, *names, game=CJ, **MICRO, **fixed))
     assert not not_refused(

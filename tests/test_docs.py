@@ -23,7 +23,7 @@ SNIPPETS = {
 
 
 def skip_without_its_libraries(code):
-    if re.search(r"sb3|torch|champion|train\(|study\(", code):
+    if re.search(r"sb3|torch|champion|train\(|study\(|SelfPlay", code):
         pytest.importorskip("torch")
     if "spiel" in code:
         pytest.importorskip("pyspiel")
