@@ -43,7 +43,7 @@ lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed/cardenvs
-	ln -s $(abspath $(wildcard cardenvs/*) agents configs seeds train) build/typed/cardenvs
+	ln -s $(addprefix ../../../,$(wildcard cardenvs/*) agents configs seeds train) build/typed/cardenvs
 	$(BIN)/mypy build/typed/cardenvs benchmarks docs
 
 # Rewrites the tables in docs/ that come from the code.
