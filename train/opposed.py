@@ -27,14 +27,14 @@ class OpposedEnv(SelfPlayEnv):
     ) -> None:
         super().__init__(game, num_envs, variants, **options)
         self._seat = partial(agents.seat_at, opponent, game, **options)
-        self.opponent = self._seat(0)
+        self.opponent = self._seat(seed=0)
         turn, variant = np.divmod(self.rows, len(self.specs))
         self.seats = turn % np.array([spec.num_players for spec in self.specs])[variant]
         self.learning = self.seats[:, None] == np.arange(self.batch.num_players)
 
     def seed_opponent(self, seed: int) -> None:
         ours = self.opponent if isinstance(self.opponent, BaseAgent) else None
-        self.opponent = ours.seeded(seed) if ours else self._seat(seed % 2**31)
+        self.opponent = ours.seeded(seed) if ours else self._seat(seed=seed % 2**31)
 
     def reset(self) -> Array:
         super().reset()
