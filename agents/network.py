@@ -21,10 +21,12 @@ class Network(nn.Module):
     for all. Their sum informs the stack, and the stack says what to look for in a move.
     """
 
-    def __init__(self, spec: Spec, layers: Sequence[int], move_width: int) -> None:
+    def __init__(
+        self, spec: Spec, layers: Sequence[int], move_width: int, reads_play: bool = False
+    ) -> None:
         super().__init__()
         self.spec = spec
-        self.encoder = Encoder(spec)
+        self.encoder = Encoder(spec, reads_play)
         self.layers = list(layers)
         self.move_width = move_width if self.encoder.move_size else 0
         with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
@@ -34,13 +36,6 @@ class Network(nn.Module):
             sizes = [self.encoder.situation_size + self.move_width, *layers]
             self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
             self.head = nn.Linear(sizes[-1], 1 + (self.move_width or len(spec.actions)))
-
-    def initialise(self, generator: torch.Generator) -> None:
-        for layer in self.modules():
-            if isinstance(layer, nn.Linear):
-                # A small last layer starts the policy close to uniform.
-                nn.init.orthogonal_(layer.weight, 0.01 if layer is self.head else 1.0, generator)
-                nn.init.zeros_(layer.bias)
 
     def forward(self, observations: Array) -> tuple[Tensor, Tensor]:
         """Logits, and values in the units of the game's `standing`."""
@@ -61,6 +56,15 @@ class Network(nn.Module):
         return logits.float(), values[:, 0].float()
 
 
+def initialise(network: nn.Module, seed: int) -> None:
+    generator = torch.Generator().manual_seed(seed)
+    for name, layer in network.named_modules():
+        if isinstance(layer, nn.Linear):
+            # A small last layer starts the policy close to uniform, and values close to 0.
+            nn.init.orthogonal_(layer.weight, 0.01 if name.endswith("head") else 1.0, generator)
+            nn.init.zeros_(layer.bias)
+
+
 def log_probabilities(logits: Tensor, masks: Array | Tensor) -> Tensor:
     legal = torch.as_tensor(masks, device=logits.device).bool()
     return logits.where(legal, FORBIDDEN).log_softmax(dim=1)
@@ -74,10 +78,10 @@ def follow(follower: nn.Module, leader: nn.Module, part: float) -> None:
 
 
 @contextmanager
-def plain_blas() -> Iterator[None]:
-    """On Arm, torch's default of oneDNN takes several times as long over layers this small."""
+def onednn(enabled: bool) -> Iterator[None]:
+    """On Arm, torch's default of oneDNN takes several times as long over small float32 layers."""
     before = torch.backends.mkldnn.enabled
-    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    torch.backends.mkldnn.enabled = enabled  # type: ignore[assignment]
     try:
         yield
     finally:

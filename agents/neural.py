@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cardenvs.agents.appraising import observed_standings
 from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
-from cardenvs.agents.network import Network, log_probabilities, plain_blas
+from cardenvs.agents.network import Network, log_probabilities, onednn
 from cardenvs.core.compiling import loop
 from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.records import Array
@@ -26,7 +26,7 @@ class SamplingAgent(PolicyAgent):
         raise NotImplementedError
 
     @torch.inference_mode()
-    @plain_blas()
+    @onednn(False)
     def _probabilities(self, observations: Array, masks: Array) -> Array:
         require_turn(masks)
         return log_probabilities(self._logits(observations), masks != 0).exp().cpu().numpy()
@@ -69,7 +69,7 @@ class NeuralAgent(SamplingAgent):
         return untrained
 
     @torch.inference_mode()
-    @plain_blas()
+    @onednn(False)
     def value(self, observation: ArrayLike) -> float | Array:
         """The reward that the seat to act can expect, if every seat plays as this agent does."""
         observations = as_rows("observation", observation, self.spec.layout.size, np.float32)

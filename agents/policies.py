@@ -25,6 +25,7 @@ class Description(Settings):
     features_version: int | None
     layers: list[Annotated[int, Field(ge=1, le=MAX_WIDTH)]] = Field(min_length=1, max_length=16)
     move_width: int = Field(ge=0, le=MAX_WIDTH)
+    reads_play: bool
     temperature: float = Field(gt=0)
     trained_on: list[dict[str, Any]]
     """The options of each kind of table in its training."""
@@ -40,6 +41,7 @@ def save_policy(path: Path, agent: NeuralAgent, steps: int) -> None:
         features_version=network.encoder.version,
         layers=network.layers,
         move_width=network.move_width,
+        reads_play=network.encoder.reads_play,
         temperature=agent.temperature,
         trained_on=[dict(options) for options in agent.trained_on],
         steps=steps,
@@ -55,7 +57,7 @@ def load_policy(name: str, path: Path, spec: Spec, seed: int | None) -> NeuralAg
     description = Description.check(saved, f"{path} key")
     if description.game != spec.name:
         raise InputError(f"{path} is a policy for {description.game}, not for {spec.name}")
-    network = Network(spec, description.layers, description.move_width)
+    network = Network(spec, description.layers, description.move_width, description.reads_play)
     for kind, needed, present in (
         ("observation", description.observation_version, spec.game.VERSION),
         ("features", description.features_version, network.encoder.version),

@@ -133,7 +133,7 @@ def soak_table(name: str, soak: Any, options: dict[str, Any], seed: int, decisio
         batch.deal_again(np.flatnonzero(batch.tables["playing"] == 0))
     for agent in (*agents.baselines(name), "search:20"):
         actions = batch.ask(agents.load(agent, name, seed, **options), batch.all)
-    features = Encoder(batch.spec)(batch.observe(batch.seat))
+    features = Encoder(batch.spec, reads_play=name == "california_jack")(batch.observe(batch.seat))
     if not all(np.isfinite(part).all() for part in (*features, luck(batch, batch.all, actions))):
         sys.exit(f"a feature of {name} is not finite, with seed {seed} and {batch.spec.options}")
     return made

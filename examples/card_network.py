@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from cardenvs.agents.network import Network, log_probabilities
+from cardenvs.agents.network import Network, initialise, log_probabilities
 from cardenvs.specs import Spec
 
 
@@ -15,7 +15,7 @@ class CardNetwork(torch.nn.Module):
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         self.network = Network(spec, layers=[64], move_width=32)
-        self.network.initialise(torch.Generator().manual_seed(0))
+        initialise(self.network, seed=0)
 
     def forward(self, observations: Any) -> tuple[torch.Tensor, torch.Tensor]:
         seen, spec = np.asarray(observations, np.float32), self.network.spec

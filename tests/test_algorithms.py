@@ -12,8 +12,6 @@ from cardenvs.train.learner import Learner
 from cardenvs.train.opposed import OpposedEnv
 from tests.helpers import CJ, MINI, TINY, WAR, positions, random_actions, weights
 
-every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
-
 
 @pytest.mark.parametrize("algorithm", ["mmd", "dqn"])
 def test_it_learns(algorithm, tmp_path):
@@ -26,7 +24,7 @@ def test_it_learns(algorithm, tmp_path):
     assert (actions == run.agent.probabilities(observations, masks).argmax(axis=1)).mean() > 0.98
 
 
-@every_algorithm
+@pytest.mark.parametrize("algorithm", ["ppo", "mmd", "dqn"])
 @pytest.mark.parametrize("opponent", [None, "random"])
 def test_resuming_equals_never_stopping(game, algorithm, opponent, tmp_path):
     settings = TINY | {"algorithm": algorithm, "opponent": opponent, "replay": 2}
@@ -37,7 +35,7 @@ def test_resuming_equals_never_stopping(game, algorithm, opponent, tmp_path):
     assert weights(half.folder) == weights(straight.folder)
 
 
-@every_algorithm
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_diverged_run_stops_and_keeps_its_last_good_policy(algorithm, tmp_path, monkeypatch):
     before = weights(train(CJ, tmp_path, algorithm=algorithm, steps=256, **TINY).folder)
     monkeypatch.setattr("cardenvs.train.algorithms.muon.MOMENTUM", np.nan)

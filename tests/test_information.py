@@ -10,7 +10,7 @@ import cardenvs
 from cardenvs.core.sets import members
 from cardenvs.core.stream import new_stream
 from cardenvs.games.threefour_war.state import HIGH, VALUE
-from tests.helpers import CJ, MINI, WAR, any_table, cards, dealt, every_table, seeds, turns
+from tests.helpers import CJ, MINI, WAR, any_table, cards, dealt, every_table, field, seeds, turns
 
 
 def rearrange_hidden_cards(env, seat, rng):
@@ -76,6 +76,20 @@ def test_every_order_of_choices_in_a_threefour_war_hand_looks_different():
             assert histories.setdefault(seen, history) == history
             history += (action,)
     assert len(histories) > 5000
+
+
+def test_california_jack_shows_the_order_of_the_plays_and_the_public_draws():
+    def in_order(stamps):
+        return sorted(np.flatnonzero(stamps), key=lambda card: -stamps[card])
+
+    deck, plays = "9c 3c 9d 4d Ks 7h 8d 2h", cards("9c 3c 9d 4d")
+    for stock, public in (("face_up", "Ks 7h 8d 2h"), ("top_only", "Ks 8d")):
+        env = dealt(CJ, deck, plays, hand_size=2, stock=stock)
+        for agent in env.agents:
+            assert in_order(field(env, "played", agent)) == plays
+            assert in_order(field(env, "shown", agent)) == cards(public)
+    assert field(env, "played")[cards("9c 4d")].tolist() == [1, 1 - 3 / 128]
+    assert field(env, "shown")[cards("Ks 8d")].tolist() == [1 - 4 / 128, 1 - 6 / 128]
 
 
 def test_each_visible_card_of_threefour_war_changes_the_observation():

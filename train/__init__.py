@@ -8,6 +8,7 @@ from cardenvs.core.errors import needs_extra
 if TYPE_CHECKING:
     from cardenvs.train.algorithms.base import Algorithm as Algorithm
     from cardenvs.train.algorithms.dqn import MaskedDQN as MaskedDQN
+    from cardenvs.train.algorithms.foresight import Foresight as Foresight
     from cardenvs.train.algorithms.mmd import MagneticMirrorDescent as MagneticMirrorDescent
     from cardenvs.train.algorithms.ppo import SelfPlayPPO as SelfPlayPPO
     from cardenvs.train.algorithms.seat_buffer import SeatBuffer as SeatBuffer
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Algorithm": "algorithms.base",
+    "Foresight": "algorithms.foresight",
     "MaskedDQN": "algorithms.dqn",
     "MagneticMirrorDescent": "algorithms.mmd",
     "SelfPlayPPO": "algorithms.ppo",

@@ -23,6 +23,7 @@ ALGORITHMS = {
     "ppo": "cardenvs.train.algorithms.ppo:SelfPlayPPO",
     "mmd": "cardenvs.train.algorithms.mmd:MagneticMirrorDescent",
     "dqn": "cardenvs.train.algorithms.dqn:MaskedDQN",
+    "foresight": "cardenvs.train.algorithms.foresight:Foresight",
 }
 Width = Annotated[int, Field(ge=1, le=8192)]
 
@@ -33,7 +34,7 @@ class Config(Settings):
     variants: list[dict[str, Any]] = Field(
         [], description="Changes to `options`. The games are shared out equally among them"
     )
-    algorithm: str = Field("ppo", description="`ppo`, `mmd`, `dqn`, or `module:Class`")
+    algorithm: str = Field("ppo", description="`ppo`, `mmd`, `dqn`, `foresight`, or `module:Class`")
     opponent: str | None = Field(
         None, description="If given, this agent takes the other seats, in place of self-play"
     )
@@ -53,6 +54,9 @@ class Config(Settings):
 
     layers: list[Width] = Field([128, 128], min_length=1, max_length=16, description="Their widths")
     move_width: Width = Field(32, description="The width of the layer that reads each move, if any")
+    reads_play: bool = Field(
+        False, description="California Jack: also infer hidden cards from the opponent's choices"
+    )
     temperature: float = Field(
         0.25,
         ge=LOWEST_TEMPERATURE,
@@ -97,6 +101,9 @@ class Config(Settings):
     )
     exploration: float = Field(0.2, ge=0, le=1, description="`dqn`: the chance of a random move")
     replay: int = Field(4, ge=1, le=4096, description="`dqn`: rollouts kept")
+    critic_layers: list[Width] = Field(
+        [128, 64], min_length=1, max_length=16, description="`foresight`: the critic's widths"
+    )
     extras: dict[str, Any] = Field({}, description="Settings for an algorithm of your own")
 
     check_every: int = Field(
@@ -104,6 +111,9 @@ class Config(Settings):
     )
     check_games: int = Field(1000, ge=1, le=1_000_000, description="Games in a strength check")
     device: str = Field("auto", description="`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if any")
+    bfloat16: bool = Field(
+        False, description="Train in it: faster for wide layers, if the processor has it built in"
+    )
     threads: int = Field(2, ge=1, le=256, description="For torch, up to the cores that there are")
 
     @model_validator(mode="after")

@@ -3,14 +3,14 @@
 import copy
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
 from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import Logger
 
 from cardenvs.agents import AgentLike
-from cardenvs.agents.network import Network, follow, plain_blas
+from cardenvs.agents.network import Network, follow, onednn
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.core.errors import InputError
 from cardenvs.core.threads import cores
@@ -32,7 +32,7 @@ class Learner:
         _require_device(config.device)
         if start is not None:
             size = {"layers": start.layers, "move_width": start.move_width or config.move_width}
-            config = config.changed(size)
+            config = config.changed(size | {"reads_play": start.encoder.reads_play})
         self.config, self.spec = config, config.spec()
         game, games, variants = config.game, config.games, config.variants
         if opponent is None:
@@ -59,7 +59,8 @@ class Learner:
         """Play one rollout and learn from it."""
         config, rollout = self.config, self.config.games * self.config.rollout
         self.model.anneal(config, 1 / math.sqrt(1 + self.steps / config.decay_steps))
-        self.model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        with _in_bfloat16(self.model.device.type) if config.bfloat16 else nullcontext():
+            self.model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         if not all(weights.isfinite().all() for weights in self.network.parameters()):
             raise FloatingPointError(f"training diverged at step {self.steps:,}")
         weight = rollout / (rollout + config.averaging * (self.steps - rollout))
@@ -81,12 +82,19 @@ def _require_device(name: str) -> None:
 
 
 @contextmanager
+def _in_bfloat16(device: str) -> Iterator[None]:
+    # Only oneDNN is quick at it. Cached casts of the weights would miss their updates.
+    with onednn(True), torch.autocast(device, torch.bfloat16, cache_enabled=False):
+        yield
+
+
+@contextmanager
 def torch_settings(threads: int) -> Iterator[None]:
     """Set torch up for small layers, and afterwards leave it as the caller had it."""
     before = torch.get_num_threads()
     torch.set_num_threads(min(threads, cores()))
     try:
-        with plain_blas():
+        with onednn(False):
             yield
     finally:
         torch.set_num_threads(before)

@@ -14,6 +14,7 @@ from cardenvs.games.california_jack.rules import (
     PIPS,
     beaters,
     holds_point,
+    pips_in,
     point_cards,
     point_lead,
     replies,
@@ -138,14 +139,6 @@ def _sort_key(s: State, suit: int) -> int:
     return key
 
 
-@inlined
-def _pips_in(cards: int) -> int:
-    pips = 0
-    for rank in range(TEN, 13):
-        pips += PIPS[rank] * count(cards & EVERY_SUIT << rank)
-    return pips
-
-
 @kernel
 def describe(s: State, row: Array) -> int:
     at = _card(s, top_card(s), row, 0)
@@ -158,10 +151,10 @@ def describe(s: State, row: Array) -> int:
     at = put(row, at, (hidden_count(s, 0) / 3, hidden_count(s, 1) / 3, hidden_count(s, 1) == 0))
     at = put(row, at, (s.room[0, s.trump] > 0, s.top_only, s.all_fours))
 
-    left, lead = _pips_in(s.cards & ~s.played), s.pips[0] - s.pips[1]
+    left, lead = pips_in(s.cards & ~s.played), s.pips[0] - s.pips[1]
     at = put(row, at, (lead / 20, left / 40, lead > left, -lead > left, abs(lead) / 20))
     at = put(row, at, (min(max(lead / (left + 1), -1), 1), min(abs(lead) / (left + 1), 1)))
-    at = put(row, at, (_pips_in(s.hand[0]) / 15, _pips_in(_their_known(s)) / 15))
+    at = put(row, at, (pips_in(s.hand[0]) / 15, pips_in(_their_known(s)) / 15))
     at = put(row, at, (count(s.hand[0] & _TENS), count(_their_known(s) & _TENS)))
     at = put(row, at, (count(unseen(s, 0) & _TENS) / 2,))
     points = point_cards(s)

@@ -81,7 +81,7 @@ def _holding(card: int, prices: Prices, w: Weights) -> float:
 
 
 @inlined
-def _prices(s: State, w: Weights) -> Prices:
+def prices_at(s: State, w: Weights) -> Prices:
     trumps = SUIT_CARDS[s.trump]
     points = point_cards(s)
     stock = s.drawn < s.deck_size
@@ -111,6 +111,12 @@ def _prices(s: State, w: Weights) -> Prices:
 def _reply(card: int, at_stake: float, wins: int, prices: Prices, w: Weights) -> float:
     """What playing `card` to a trick is worth to the follower."""
     return (2 * wins - 1) * (at_stake + _capturing(card, prices, w)) - _holding(card, prices, w)
+
+
+@inlined
+def reply_worth(s: State, card: int, prices: Prices, w: Weights) -> float:
+    at_stake = prices.winning + _capturing(s.led, prices, w)
+    return _reply(card, at_stake, has(beaters(s, s.led), card), prices, w)
 
 
 @inlined
@@ -156,11 +162,18 @@ def _expected_reply(
     return best
 
 
+@inlined
+def lead_worth(
+    s: State, card: int, possible: int, chance: float, prices: Prices, w: Weights
+) -> float:
+    return -_holding(card, prices, w) - _expected_reply(s, card, possible, chance, prices, w)
+
+
 @kernel
 def best_card(s: State, legal: int, w: Weights) -> int:
     if not legal & legal - 1:
         return lowest(legal)
-    prices = _prices(s, w)
+    prices = prices_at(s, w)
     if s.led != NO_CARD:
         return _best_reply(s, s.led, legal, prices, w)[1]
 
@@ -171,7 +184,7 @@ def best_card(s: State, legal: int, w: Weights) -> int:
     while legal:
         card = lowest(legal)
         legal &= legal - 1
-        worth = -_holding(card, prices, w) - _expected_reply(s, card, possible, chance, prices, w)
+        worth = lead_worth(s, card, possible, chance, prices, w)
         worth += w.suit_length * count(s.hand[s.seat] & SUIT_CARDS[SUIT[card]])
         best, choice = max(best, worth), card if worth > best else choice
     return choice

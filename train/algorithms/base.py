@@ -51,7 +51,7 @@ def require_self_play(model: BaseAlgorithm) -> None:
 
 def common_settings(config: Config) -> dict[str, Any]:
     """The arguments that all our algorithms take alike."""
-    network = ("layers", "move_width", "seed", "weight_decay", "temperature")
+    network = ("layers", "move_width", "reads_play", "seed", "weight_decay", "temperature")
     return {
         "batch_size": config.batch_size,
         "gamma": 1.0,

@@ -7,9 +7,7 @@ import math
 from typing import Any
 
 import torch
-from torch import Tensor
-
-from cardenvs.agents.network import Network
+from torch import Tensor, nn
 
 MOMENTUM = 0.9
 
@@ -17,25 +15,41 @@ MOMENTUM = 0.9
 class Muon(torch.optim.AdamW):
     """torch's own Muon works in bfloat16, which most processors can only emulate, slowly."""
 
-    def __init__(self, network: Network, learning_rate: float, weight_decay: float) -> None:
-        matrices = [layer.get_parameter("weight") for layer in network.stack]
-        rest = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
-        groups = [{"params": matrices}, {"params": rest}]
-        super().__init__(groups, learning_rate, (0.9, 0.99), 1e-6, weight_decay, fused=True)
+    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float) -> None:
+        super().__init__(
+            _groups(network), learning_rate, (0.9, 0.99), 1e-6, weight_decay, fused=True
+        )
+
+    def add_network(self, network: nn.Module) -> None:
+        for group in _groups(network):
+            self.add_param_group(group)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        group = self.param_groups[0]
-        for matrix in group["params"]:
-            if not self.state[matrix]:  # Adam will not load a state that has no step.
-                self.state[matrix].update(momentum=torch.zeros_like(matrix), step=torch.zeros(()))
-            momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
-            # This scale makes the step about as long as Adam's, so one learning rate serves both.
-            length = 0.2 * math.sqrt(max(matrix.shape)) * group["lr"]
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.sub_(_orthogonalised(matrix.grad.lerp(momentum, MOMENTUM)), alpha=length)
-            matrix.grad = None  # Adam passes over it now.
+        for group in self.param_groups[::2]:
+            for matrix in group["params"]:
+                with torch.autocast(matrix.device.type, enabled=False):
+                    self._move(matrix, group["lr"], group["weight_decay"])
         super().step()
+
+    def _move(self, matrix: Any, rate: float, weight_decay: float) -> None:
+        if not self.state[matrix]:  # Adam will not load a state that has no step.
+            self.state[matrix].update(momentum=torch.zeros_like(matrix), step=torch.zeros(()))
+        momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
+        # This scale makes the step about as long as Adam's, so one learning rate serves both.
+        length = 0.2 * math.sqrt(max(matrix.shape)) * rate
+        matrix.mul_(1 - rate * weight_decay)
+        matrix.sub_(_orthogonalised(matrix.grad.lerp(momentum, MOMENTUM)), alpha=length)
+        matrix.grad = None  # Adam passes over it now.
+
+
+def _groups(network: nn.Module) -> list[dict[str, Any]]:
+    """The matrices of the network's `stack`, and then its other weights."""
+    matrices = [
+        layer.get_parameter("weight") for layer in network.get_submodule("stack").children()
+    ]
+    rest = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
+    return [{"params": matrices}, {"params": rest}]
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:

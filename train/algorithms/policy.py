@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from cardenvs.agents.network import Network, log_probabilities
+from cardenvs.agents.network import Network, initialise, log_probabilities
 from cardenvs.agents.neural import sample
 from cardenvs.core.records import Array
 from cardenvs.core.stream import new_stream
@@ -19,18 +19,21 @@ from cardenvs.train.algorithms.muon import Muon
 
 
 class CardPolicy(MaskableActorCriticPolicy):
+    optimizer: Muon
+
     def __init__(
         self,
         *args: Any,
         spec: Spec,
         layers: Sequence[int],
         move_width: int,
+        reads_play: bool = False,
         seed: int = 0,
         temperature: float = 1.0,
         weight_decay: float = 0.0,
         **kwargs: Any,
     ) -> None:
-        self._design = spec, layers, move_width
+        self._design = spec, layers, move_width, reads_play
         self._seed, self._weight_decay = seed, weight_decay
         self.temperature = temperature
         """Applies to `predict` and `get_distribution`. Training explores at 1."""
@@ -39,7 +42,7 @@ class CardPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = Network(*self._design)
-        self.network.initialise(torch.Generator().manual_seed(self._seed))
+        initialise(self.network, self._seed)
         self.optimizer = Muon(self.network, lr_schedule(1), self._weight_decay)
 
     def run(self, obs: Any) -> tuple[Tensor, Tensor]:

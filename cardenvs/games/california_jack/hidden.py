@@ -1,5 +1,7 @@
 """From an observation back to a game: what the observer knows, and what the rest might be."""
 
+import numpy as np
+
 from cardenvs.core.cards import EVERY_SUIT, NO_CARD, NUM_CARDS, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
@@ -10,7 +12,7 @@ from cardenvs.core.stream import Stream, choose, shuffle
 
 from .observation import ALL_PIPS, HAND_UNIT, OBSERVATION_DTYPE, Observation
 from .rules import give_turn, name_trumps, top_card
-from .state import MAX_TARGET, State
+from .state import FIRST, MAX_TARGET, State
 
 
 @inlined
@@ -42,6 +44,16 @@ def _read_card(suit: Array, rank: Array) -> int:
 
 
 @inlined
+def _read_stamps(row: Array, stamps: Array) -> int:
+    """Gives their sum."""
+    total = np.int32(0)
+    for card in range(NUM_CARDS):
+        stamp = np.int32(row[card] * np.float32(FIRST))
+        stamps[card], total = stamp, np.int32(total + stamp)
+    return int(total)
+
+
+@inlined
 def recall(row: Array, s: State) -> bool:
     seen: Observation = as_record(row, OBSERVATION_DTYPE)
     s.num_players = 2
@@ -60,8 +72,11 @@ def recall(row: Array, s: State) -> bool:
     name_trumps(s, s.trump)
     s.dealer = seen.dealer == 0
     s.hand[0], s.hand[1] = read_flags(seen.hand), read_flags(seen.opponent_shown)
-    s.shown = read_flags(seen.shown) | s.hand[1]
-    s.played = read_flags(seen.played)
+    s.shown, s.played = read_flags(seen.shown), read_flags(seen.played)
+    _read_stamps(seen.shown, s.draw_order)
+    plays = count(s.played)
+    if _read_stamps(seen.played, s.play_order) != plays * FIRST - plays * (plays - 1) // 2:
+        return False
     s.led = _read_card(seen.led_suit, seen.led_rank)
     top = _read_card(seen.top_suit, seen.top_rank)
     if s.drawn < s.deck_size:
@@ -91,7 +106,8 @@ def _adds_up(s: State, top: int) -> bool:
     return (
         (top != NO_CARD) == (stock > 0)
         and hidden >= 0
-        and not s.shown & ~(s.hand[0] | s.hand[1])
+        and not s.hand[1] & ~s.shown
+        and not s.shown & (~placed | _as_set(top))
         and count(s.cards & ~placed) == hidden + max(stock - 1, 0)
         and _can_be_dealt(s, s.cards & ~placed, hidden)
     )

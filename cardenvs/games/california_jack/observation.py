@@ -9,7 +9,7 @@ from cardenvs.core.records import Array, Layout, entry
 from cardenvs.core.sets import count, highest, write_flags
 
 from .rules import top_card
-from .state import MAX_HAND, MAX_TARGET, State
+from .state import FIRST, MAX_HAND, MAX_TARGET, State
 
 HAND_UNIT = 6
 ALL_PIPS = 80
@@ -18,11 +18,17 @@ _FULL_HAND = (MAX_HAND + 1) / HAND_UNIT
 
 class Observation:
     hand: Array = entry("The cards that you hold", NUM_CARDS)
-    shown: Array = entry("Those of them that your opponent saw you draw", NUM_CARDS)
+    shown: Array = entry(
+        "Cards that either player drew in sight of both, played or not: 1 - its place in the deck"
+        " / 128",
+        NUM_CARDS,
+    )
     opponent_shown: Array = entry(
         "Cards that you saw your opponent draw, not yet played", NUM_CARDS
     )
-    played: Array = entry("Cards in finished tricks", NUM_CARDS)
+    played: Array = entry(
+        "Cards in finished tricks: 1 - the number played before it / 128", NUM_CARDS
+    )
     trump: Array = entry("The trump suit", 4)
     led_suit: Array = entry("The suit of the card led to this trick, if any", 4)
     led_rank: Array = entry("Its rank", 13)
@@ -64,11 +70,10 @@ _AFTER_CARD_SETS, _SIZE = OBSERVATION["played"].stop, OBSERVATION.size
 @inlined
 def observe(s: State, seat: int, row: Array) -> None:
     seen: Observation = as_record(row, OBSERVATION_DTYPE)
-    own, theirs, shown = s.hand[seat & 1], s.hand[~seat & 1], s.shown
-    write_flags(own, seen.hand)
-    write_flags(own & shown, seen.shown)
-    write_flags(theirs & shown, seen.opponent_shown)
-    write_flags(s.played, seen.played)
+    write_flags(s.hand[seat & 1], seen.hand)
+    write_flags(s.hand[~seat & 1] & s.shown, seen.opponent_shown)
+    _write_stamps(s.draw_order, seen.shown)
+    _write_stamps(s.play_order, seen.played)
     for i in range(_AFTER_CARD_SETS, _SIZE):
         row[i] = 0
     seen.trump[s.trump] = 1
@@ -91,6 +96,12 @@ def observe(s: State, seat: int, row: Array) -> None:
     seen.target = s.target * (1 / MAX_TARGET)
     seen.suits = (SUIT[highest(s.cards)] + 1) / 4
     write_flags(s.cards, seen.ranks)
+
+
+@inlined
+def _write_stamps(stamps: Array, row: Array) -> None:
+    for card in range(NUM_CARDS):
+        row[card] = np.float32(stamps[card]) * np.float32(1 / FIRST)
 
 
 @inlined

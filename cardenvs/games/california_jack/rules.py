@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cardenvs.core.cards import JACK, NO_CARD, RANK, SUIT, SUIT_CARDS
+from cardenvs.core.cards import EVERY_SUIT, JACK, NO_CARD, NUM_CARDS, RANK, SUIT, SUIT_CARDS, TEN
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
-from cardenvs.core.sets import has, highest, lowest
+from cardenvs.core.sets import count, has, highest, lowest
 
-from .state import GAME, HIGH, JACK_POINT, LOW, State
+from .state import FIRST, GAME, HIGH, JACK_POINT, LOW, State
 
 PIPS = np.array([0, 0, 0, 0, 0, 0, 0, 0, 10, 1, 2, 3, 4])[RANK]
 """What each card counts towards Game."""
@@ -23,6 +23,8 @@ def deal(s: State) -> None:
     if s.hands_played:
         s.dealer = 1 - s.dealer
     s.shown = s.played = 0
+    for card in range(NUM_CARDS):
+        s.play_order[card] = s.draw_order[card] = 0
     for seat in range(2):
         s.hand[seat] = s.points[seat] = s.pips[seat] = 0
         for suit in range(4):
@@ -94,6 +96,8 @@ def play(s: State, card: int) -> None:
     trick = 1 << s.led | 1 << card
     for point in range(GAME):
         s.points[winner] |= (trick & s.point_cards[point] != 0) << point
+    stamp = FIRST - count(s.played)
+    s.play_order[s.led], s.play_order[card] = stamp, stamp - 1
     s.played |= trick
     s.pips[winner] += PIPS[s.led] + PIPS[card]
     s.led = NO_CARD
@@ -123,16 +127,26 @@ def _note_what_is_shown(s: State, card: int) -> None:
 
 @inlined
 def _draw(s: State, winner: int) -> None:
-    first, second = 1 << s.deck[s.drawn], 1 << s.deck[s.drawn + 1]
+    first, second, stamp = s.deck[s.drawn], s.deck[s.drawn + 1], FIRST - s.drawn
     s.drawn += 2
-    s.hand[winner] |= first
-    s.hand[1 - winner] |= second
-    s.shown |= first
+    s.hand[winner] |= 1 << first
+    s.hand[1 - winner] |= 1 << second
+    s.shown |= 1 << first
+    s.draw_order[first] = stamp
     if s.top_only:
         for suit in range(4):
             s.room[1 - winner, suit] += 1
     else:
-        s.shown |= second
+        s.shown |= 1 << second
+        s.draw_order[second] = stamp - 1
+
+
+@inlined
+def pips_in(cards: int) -> int:
+    pips = 0
+    for rank in range(TEN, 13):
+        pips += PIPS[rank] * count(cards & EVERY_SUIT << rank)
+    return pips
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cardenvs.core.cards import NUM_CARDS
 from cardenvs.core.game import Table
 from cardenvs.core.records import Array, dtype_of, field
 
@@ -9,6 +10,8 @@ MAX_HAND = 25
 MAX_TARGET = 100
 POINT_NAMES = ("High", "Low", "Jack", "Game")
 HIGH, LOW, JACK_POINT, GAME = range(4)
+FIRST = 128
+"""Cards are put in order by stamps that count down from this. 0 is no stamp."""
 
 
 class State(Table):
@@ -34,6 +37,10 @@ class State(Table):
     shown: int = field(np.int64)  # Drawn in sight of both players.
     played: int = field(np.int64)  # In finished tricks.
     point_cards: Array = field(np.int64, 3)  # For High, Low and Jack: one card, or no jack.
+
+    # A stamp for each card.
+    play_order: Array = field(np.uint8, NUM_CARDS)  # Among `played`.
+    draw_order: Array = field(np.uint8, NUM_CARDS)  # Of `shown`, by place in the deck.
 
 
 STATE = dtype_of(State)

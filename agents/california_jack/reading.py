@@ -1,0 +1,164 @@
+"""What the opponent's play says about their hidden cards, as further features for a network.
+
+The hand is replayed as an onlooker saw it. At each of the opponent's moves, a card becomes less
+likely the more that `heuristic` would have preferred it to the one played. Self-play then learns
+how far to trust this. Saved policies depend on it, and so on `heuristic`: see `features.VERSION`.
+"""
+
+import math
+
+import numpy as np
+
+from cardenvs.agents.california_jack.heuristic import WEIGHTS, lead_worth, prices_at, reply_worth
+from cardenvs.core.cards import EVERY_SUIT, NO_CARD, NUM_CARDS, SUIT, SUIT_CARDS, TEN
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.intrinsics import put
+from cardenvs.core.records import Array, dtype_of, field
+from cardenvs.core.sets import count, has, highest, lowest
+from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
+from cardenvs.games.california_jack.rules import beaters, play, point_cards, replies, top_card
+from cardenvs.games.california_jack.state import FIRST, State
+
+SITUATION = 40
+MOVE = 12
+
+_TENS, _COURTS, _SMALL = EVERY_SUIT << TEN, EVERY_SUIT * 0x1E00, EVERY_SUIT * 0xF
+_BY_REPLIES, _BY_ALL = range(2)  # Leads say less than replies, so the network is given both ways.
+
+
+class Notes:
+    plays: Array = field(np.int8, NUM_CARDS + 1)
+    chances: Array = field(np.float64, 2, NUM_CARDS)  # That the opponent holds each unseen card.
+
+
+NOTES = dtype_of(Notes)
+
+
+@inlined
+def _passed_over(gain: float, sureness: float, slips: float) -> float:
+    """The chance of keeping a card that was better by `gain` than the one played."""
+    return slips + (1 - slips) / (1 + math.exp(gain * sureness))
+
+
+@inlined
+def _weigh_reply(then: State, reply: int, cards: int, odds: Array) -> None:
+    prices = prices_at(then, WEIGHTS)
+    chosen = reply_worth(then, reply, prices, WEIGHTS)
+    while cards:
+        card = lowest(cards)
+        cards &= cards - 1
+        legal = replies(then, 1 << card | 1 << reply, then.led)
+        if has(legal, card):
+            gain = reply_worth(then, card, prices, WEIGHTS) - chosen
+            likelihood = has(legal, reply) * _passed_over(gain, 1 / 3, 0.02)
+            odds[_BY_REPLIES, card] *= likelihood
+            odds[_BY_ALL, card] *= likelihood
+
+
+@inlined
+def _weigh_lead(then: State, lead: int, hidden: int, cards: int, odds: Array) -> None:
+    """`hidden` is how many of the observer's cards the leader had not seen."""
+    prices = prices_at(then, WEIGHTS)
+    possible = unseen(then, 1) & allowed(then, 0, 0) & ~(1 << lead) if hidden else 0
+    chance = hidden / max(count(possible), 1)
+    chosen = lead_worth(then, lead, possible, chance, prices, WEIGHTS)
+    while cards:
+        card = lowest(cards)
+        cards &= cards - 1
+        gain = lead_worth(then, card, possible & ~(1 << card), chance, prices, WEIGHTS) - chosen
+        odds[_BY_ALL, card] *= _passed_over(gain, 1 / 5, 0.05)
+
+
+@kernel
+def _share_out(odds: Array, cards: int, total: float, extra: float) -> None:
+    """Make the odds of `cards` add up to `total`, then raise each by `extra`. The rest become 0."""
+    for way in range(2):
+        before = 1e-300
+        for card in range(NUM_CARDS):
+            before += odds[way, card] * has(cards, card)
+        for card in range(NUM_CARDS):
+            odds[way, card] = (odds[way, card] / before * total + extra) * has(cards, card)
+
+
+@inlined
+def _list_in_order(cards: int, stamps: Array, ordered: Array) -> None:
+    while cards:
+        ordered[min(FIRST - stamps[lowest(cards)] & 63, len(ordered) - 1)] = lowest(cards)
+        cards &= cards - 1
+
+
+@inlined
+def _rewind(then: State, plays: Array) -> None:
+    """To the deal, with empty hands. The face-up card stands in for those drawn face down."""
+    plays[:] = then.deck[: then.drawn] = top_card(then)
+    _list_in_order(then.played, then.play_order, plays)
+    _list_in_order(then.shown, then.draw_order, then.deck[: then.drawn])
+    if then.led != NO_CARD:
+        plays[count(then.played)] = then.led
+    then.drawn -= count(then.played)
+    then.played = then.shown = 0
+    then.hand[:] = then.pips[:] = 0
+    then.room[:] = then.drawn // 2
+    then.seat, then.led = 1 - then.dealer, NO_CARD
+
+
+@inlined
+def _replay(s: State, then: State, notes: Notes) -> None:
+    cards, held, odds = unseen(s, 0), count(s.hand[0]), notes.chances
+    _rewind(then, notes.plays)
+    for move in range(count(s.played) + (s.led != NO_CARD)):
+        card, replying = notes.plays[move], then.led != NO_CARD
+        if then.seat == 1 and replying:
+            _weigh_reply(then, card, cards, odds)
+        elif then.seat == 1:
+            _weigh_lead(then, card, held - count(then.hand[0]), cards, odds)
+        then.hand[then.seat] |= 1 << card
+        play(then, card)
+        then.hand[0] &= then.shown
+        then.hand[1] &= then.shown
+        if s.top_only and replying and then.winner == 0:  # Nothing is known of the new card.
+            _share_out(odds, cards, max(held - count(then.hand[1]) - 1, 0), 1 / count(cards))
+
+
+@kernel
+def read(s: State, then: State, notes: Notes) -> None:
+    """Fill `notes` for seat 0 to act. `then` is a copy of `s`, to work in."""
+    hidden = hidden_count(s, 1)
+    notes.chances[:] = 1.0
+    if hidden and s.drawn < s.deck_size:
+        _replay(s, then, notes)
+    _share_out(notes.chances, unseen(s, 0) & allowed(s, 1, 0), hidden, 0.0)
+
+
+@kernel
+def _any_of(chances: Array, cards: int) -> float:
+    """Roughly, the chance that the opponent holds any of `cards`, doubled."""
+    expected = 0.0
+    while cards:
+        expected += chances[lowest(cards)]
+        cards &= cards - 1
+    return 2 * expected / (1 + 0.5 * expected)
+
+
+@kernel
+def describe(s: State, notes: Notes, row: Array) -> int:
+    hidden, trumps, at = unseen(s, 0), SUIT_CARDS[s.trump], 0
+    over_trumps = trumps & -1 << highest(s.hand[0] & trumps) + 1
+    beside_top = SUIT_CARDS[SUIT[max(top_card(s), 0)]]
+    plain = (_COURTS & ~trumps, _SMALL & ~trumps, beside_top)
+    for chances in notes.chances:
+        for rank in range(13):
+            at = put(row, at, (4 * min(chances[13 * s.trump + rank], 1),))
+        for cards in (trumps, over_trumps, _TENS, point_cards(s), *plain):
+            at = put(row, at, (_any_of(chances, cards & hidden),))
+    return at
+
+
+@kernel
+def describe_move(s: State, card: int, notes: Notes, row: Array) -> int:
+    hidden, suit, winners, at = unseen(s, 0), SUIT_CARDS[SUIT[card]], beaters(s, card), 0
+    answers = (suit & winners, suit & ~winners, ~suit & winners, suit | winners)
+    for chances in notes.chances:
+        for cards in (*answers, winners & point_cards(s), suit & _TENS):
+            at = put(row, at, (_any_of(chances, cards & hidden),))
+    return at

@@ -1,0 +1,90 @@
+"""The `foresight` algorithm, and its critic."""
+
+import numpy as np
+import pytest
+import torch
+
+import cardenvs
+from cardenvs.agents.california_jack import foresight
+from cardenvs.core.records import copy_records, snapshot
+from cardenvs.core.sets import members
+from cardenvs.games.california_jack.rules import payoff, play
+from cardenvs.train import evaluate, load_model, train
+from cardenvs.train.algorithms.critic import Critic
+from tests.helpers import CJ, TINY, WAR, positions, random_actions, weights
+
+
+def after_moves(moves, games=200, **options):
+    batch, rng = cardenvs.make_batch(CJ, games, **options), np.random.default_rng(0)
+    step = batch.reset(seed=0)
+    for _ in range(moves):
+        step = batch.step(random_actions(step.action_mask, rng))
+    return batch, random_actions(step.action_mask, rng)
+
+
+def test_it_learns_and_ppo_can_go_on_from_it(tmp_path):
+    settings = TINY | {"games": 256, "layers": [32], "critic_layers": [32], "episode": "hand"}
+    run = train(CJ, tmp_path, algorithm="foresight", reads_play=True, steps=60_000, **settings)
+    assert evaluate(CJ, tmp_path, "random", games=1000, episode="hand").results[0].reward.low > 1.5
+    observations, masks = positions(CJ, games=2, episode="hand")
+    best = run.agent.probabilities(observations, masks).argmax(axis=1)
+    actions = load_model(tmp_path, CJ).predict(observations, action_masks=masks, deterministic=True)
+    assert (actions[0] == best).all()
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_resuming_equals_never_stopping(bfloat16, tmp_path):
+    settings = TINY | {"algorithm": "foresight", "critic_layers": [8], "bfloat16": bfloat16}
+    straight = train(CJ, tmp_path / "straight", steps=1280, **settings)
+    half = train(CJ, tmp_path / "resumed", steps=768, **settings)
+    assert weights(half.folder) != weights(straight.folder)
+    train(CJ, half.folder, resume=True, steps=1280, progress=False)
+    assert weights(half.folder) == weights(straight.folder)
+
+
+@pytest.mark.parametrize(
+    ("game", "opponent", "cause"), [(WAR, None, "games of tricks"), (CJ, "random", "self-play")]
+)
+def test_it_refuses_what_it_cannot_train(game, opponent, cause, tmp_path):
+    with pytest.raises(cardenvs.InputError, match=cause):
+        train(game, tmp_path / "run", algorithm="foresight", opponent=opponent, **TINY)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("moves", "hand_size"), [(6, 6), (0, 25), (50, 6)])
+def test_the_critic_is_asked_about_every_trick_and_knows_the_last(moves, hand_size):
+    batch = after_moves(moves, games=20, episode="hand", hand_size=hand_size)[0]
+    tricks, expected = Critic(batch.spec, [8]).foresee(batch.tables), {}
+    for game, s in enumerate(batch.tables):
+        for lead in members(s.legal):
+            play(led := snapshot(s), lead)
+            for reply in members(led.legal):
+                play(taken := snapshot(led), reply)
+                expected[game, lead, reply] = payoff(taken, s.seat)
+    assert list(zip(*tricks[:3], strict=True)) == list(expected)
+    assert (tricks.values.tolist() == list(expected.values())) == (moves == 50)
+
+
+@pytest.mark.parametrize("stock", ["face_up", "top_only"])
+def test_the_cards_to_be_turned_up_change_only_the_surprises_which_average_zero(stock):
+    batch, replies = after_moves(31, stock=stock)
+    critic, covered = Critic(batch.spec, [8]), slice(batch.tables[0].drawn + 1, 52)
+    first, surprises = critic.taken(batch.tables, replies), []
+    for turn in range(covered.stop - covered.start):
+        tables = copy_records(batch.tables)
+        tables["deck"][:, covered] = np.roll(tables["deck"][:, covered], turn, axis=1)
+        taken = critic.taken(tables, replies)
+        assert torch.equal(taken.features, first.features)
+        assert torch.equal(taken.forecasts, first.forecasts)
+        surprises.append(taken.surprises)
+    assert first.surprises.max() > 0.8
+    assert sum(surprises).abs().max() < 1e-5
+
+
+def test_the_critics_features_just_fill_their_row():
+    batch, replies = after_moves(7, games=1)
+    play(taken := snapshot(batch.tables[0]), replies[0])
+    row = np.full(1000, np.nan, np.float32)
+    foresight.describe(batch.tables[0], taken, row)
+    width = foresight.TABLE + 3 * foresight.PLAIN_SUIT
+    assert np.isfinite(row).tolist() == [True] * width + [False] * (1000 - width)

@@ -1,0 +1,160 @@
+"""A network that values the table after a trick, and the way to ask it about every possible trick.
+
+The game's `foresight` module says what it is shown.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cardenvs.agents.catalogue import game_module
+from cardenvs.core.cards import NUM_CARDS
+from cardenvs.core.compiling import loop
+from cardenvs.core.game import Game
+from cardenvs.core.records import Array
+from cardenvs.core.sets import count, lowest
+from cardenvs.specs import Spec
+
+SUIT_WIDTH = 32
+_AT_ONCE = 2048  # Tricks. Their features stay in the processor's cache.
+
+
+class Tricks(NamedTuple):
+    """Every way in which each game's next trick can go."""
+
+    games: Array
+    leads: Array
+    replies: Array
+    values: Array
+    """To the leader."""
+
+
+class Taken(NamedTuple):
+    """One trick in each game. Its value to its winner is `forecast + swing * critic(features)`."""
+
+    features: Tensor
+    surprises: Tensor
+    forecasts: Tensor
+    swings: Tensor
+
+
+class Critic(nn.Module):
+    """One layer reads each plain suit, and a stack reads their sum with the rest of the table."""
+
+    def __init__(self, spec: Spec, layers: Sequence[int]) -> None:
+        super().__init__()
+        self.spec, foresight = spec, game_module(spec.name, "foresight")
+        self.sizes = [foresight.TABLE, 3 * foresight.PLAIN_SUIT]
+        with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
+            self.read_suit = nn.Linear(foresight.PLAIN_SUIT, SUIT_WIDTH)
+            sizes = [foresight.TABLE + SUIT_WIDTH, *layers]
+            self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+            self.head = nn.Linear(sizes[-1], 1)
+            # What turning up each card would be worth: by rank, and then by the state of its suit.
+            self.rank_head = nn.Linear(sizes[-1], 2 * 2 * 13)
+            self.suit_head = nn.Linear(SUIT_WIDTH, 2 * 13)
+
+    def _read(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        table, suits = features.split(self.sizes, dim=1)
+        suits = self.read_suit(suits.reshape(3 * len(features), -1)).relu_().unflatten(0, (-1, 3))
+        hidden = torch.cat([table.to(suits.dtype), suits[:, 0] + suits[:, 1] + suits[:, 2]], dim=1)
+        for layer in self.stack:
+            hidden = layer(hidden).relu_()
+        return hidden, suits
+
+    def forward(self, features: Tensor) -> Tensor:
+        values: Tensor = self.head(self._read(features)[0])[:, 0].float()
+        return values
+
+    def misfit(self, taken: Taken, values: Tensor) -> Tensor:
+        """The loss, given what the tricks proved to be worth once the next cards were turned up.
+
+        Luck is fitted along with the value. It averages 0, so it takes up noise and nothing else.
+        """
+        hidden, suits = self._read(taken.features)
+        trumps, plain = self.rank_head(hidden).view(-1, 2, 2, 13).split(1, dim=2)
+        plain = plain + self.suit_head(suits).view(-1, 3, 2, 13).transpose(1, 2)
+        luck = (torch.cat([trumps, plain], dim=2).flatten(2) * taken.surprises).sum(dim=(1, 2))
+        targets = (values - taken.forecasts) / taken.swings.clamp(min=1e-6)
+        errors: Tensor = (self.head(hidden)[:, 0].float() + luck - targets) * (taken.swings > 0)
+        return errors.square().mean()
+
+    @torch.no_grad()
+    def foresee(self, tables: Array) -> Tricks:
+        """Each table is waiting for a lead."""
+        features = np.empty((_AT_ONCE, sum(self.sizes)), np.float32)
+        expand, scratch, device = self._loops[0], self.spec.tables(2), self.head.weight.device
+        game, parts = 0, []
+        while game < len(tables):
+            moves, scales = np.empty((3, _AT_ONCE), np.int64), np.empty((2, _AT_ONCE), np.float32)
+            game, found = expand(tables, game, scratch, features, moves, scales)
+            learnt = self(torch.from_numpy(features[:found]).to(device)).cpu().numpy()
+            parts.append((*moves[:, :found], scales[0, :found] + scales[1, :found] * learnt))
+        return Tricks(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def blank(self, games: int) -> Taken:
+        shapes = (games, sum(self.sizes)), (games, 2, NUM_CARDS), (games,), (games,)
+        return Taken(*map(torch.zeros, shapes))
+
+    def taken(self, tables: Array, replies: Array) -> Taken:
+        """The tricks that these replies complete."""
+        taken = self.blank(len(tables))
+        self._loops[1](tables, replies, self.spec.tables(1), *(part.numpy() for part in taken))
+        return taken
+
+    @property
+    def _loops(self) -> tuple[Callable[..., tuple[int, int]], Callable[..., None]]:
+        return _loops(self.spec.game, game_module(self.spec.name, "foresight"))
+
+
+@cache
+def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
+    @loop(game, foresight)
+    def expand(
+        tables: Array, first: int, scratch: Array, features: Array, moves: Array, scales: Array
+    ) -> tuple[int, int]:
+        found, led, taken = 0, scratch[0], scratch[1]
+        for row in range(first, len(tables)):
+            s = tables[row]
+            leads = s.legal
+            if found + count(leads) ** 2 > len(features):
+                return row, found
+            while leads:
+                scratch[0] = s
+                game.play(led, lowest(leads))
+                replies = led.legal
+                while replies:
+                    scratch[1] = led
+                    game.play(taken, lowest(replies))
+                    forecast, swing = foresight.describe(led, taken, features[found])
+                    side = 1 if taken.winner == s.seat else -1
+                    scales[0, found], scales[1, found] = side * forecast, side * swing
+                    moves[0, found], moves[1, found] = row, lowest(leads)
+                    moves[2, found] = lowest(replies)
+                    replies &= replies - 1
+                    found += 1
+                leads &= leads - 1
+        return len(tables), found
+
+    @loop(game, foresight)
+    def take(
+        tables: Array,
+        replies: Array,
+        scratch: Array,
+        features: Array,
+        surprises: Array,
+        forecasts: Array,
+        swings: Array,
+    ) -> None:
+        for row in range(len(tables)):
+            scratch[0] = tables[row]
+            game.play(scratch[0], replies[row])
+            forecasts[row], swings[row] = foresight.describe(tables[row], scratch[0], features[row])
+            foresight.surprises(scratch[0], surprises[row])
+
+    return expand, take
