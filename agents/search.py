@@ -1,8 +1,10 @@
 """The `search` agent: imagine the hidden cards many times, and play each choice out in each world.
 
-A game's `lookahead` module gives the default `BUDGET`, and these kernels for seat 0 to act:
+A game's `lookahead` module gives the default `BUDGET`, a dtype of `NOTES`, and these kernels for
+seat 0 to act:
 
-- `plausibility(s)`: how well an imagined world explains the others' choices;
+- `read(s, copy, notes)`: note what the others' choices say about their cards;
+- `suppose(s, notes, stream)`: draw the hidden cards afresh, and give the weight of that world;
 - `play_out(s)`: play on for a while, and say how good the result is;
 - `solve(stack, legal, bounds)`: the provably best action in `stack[0]`, or -1 if out of reach.
 """
@@ -38,8 +40,9 @@ class SearchAgent(BaseAgent):
 
     def __init__(self, name: str, spec: Spec, seed: int | None, budget: int | None) -> None:
         super().__init__(name, spec, seed)
-        if budget is None:
-            budget = game_module(spec.name, "lookahead").BUDGET
+        lookahead = game_module(spec.name, "lookahead")
+        budget = lookahead.BUDGET if budget is None else budget
+        self._notes_dtype = lookahead.NOTES
         self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
         self.simulations = 0
         """Play-outs made so far."""
@@ -48,8 +51,9 @@ class SearchAgent(BaseAgent):
         actions = np.empty(len(masks), np.int64)
         search = _searcher(self.spec.game, self.spec.name)
         space = self.spec.tables(STACK), np.empty((STACK, 2)), np.empty((2, masks.shape[1]))
+        notes = np.zeros(1, self._notes_dtype)
         refused, simulations = search(
-            observations, masks, self.budget, self._stream, *space, actions
+            observations, masks, self.budget, self._stream, *space, notes, actions
         )
         refuse(refused, masks)
         self.simulations += simulations
@@ -103,15 +107,16 @@ def _searcher(game: Game, name: str) -> Callable[..., tuple[int, int]]:
 
     @inlined
     def best_action(
-        stack: Array, legal: int, budget: int, stream: Stream, tally: Array
+        stack: Array, legal: int, budget: int, stream: Stream, tally: Array, notes: Array
     ) -> tuple[int, int]:
         usual = rule.choose(stack[0], legal)
         rivals, weight, worlds, spent = legal ^ 1 << usual, 0.0, 0, 0
         tally[:] = 0.0
+        stack[1] = stack[0]
+        lookahead.read(stack[0], stack[1], notes[0])
         while rivals and spent + count(rivals) < budget:
-            game.imagine(stack[0], stream)
-            plausibility, baseline = lookahead.plausibility(stack[0]), try_out(stack, usual)
-            left = rivals
+            plausibility = lookahead.suppose(stack[0], notes[0], stream)
+            baseline, left = try_out(stack, usual), rivals
             while left:
                 gain = try_out(stack, lowest(left)) - baseline
                 tally[_GAIN, lowest(left)] += plausibility * gain
@@ -134,6 +139,7 @@ def _searcher(game: Game, name: str) -> Callable[..., tuple[int, int]]:
         stack: Array,
         bounds: Array,
         tally: Array,
+        notes: Array,
         actions: Array,
     ) -> tuple[int, int]:
         simulations = 0
@@ -144,7 +150,7 @@ def _searcher(game: Game, name: str) -> Callable[..., tuple[int, int]]:
             game.imagine(stack[0], stream)
             actions[i] = lookahead.solve(stack, legal, bounds)
             if actions[i] < 0:
-                actions[i], spent = best_action(stack, legal, budget, stream, tally)
+                actions[i], spent = best_action(stack, legal, budget, stream, tally, notes)
                 simulations += spent
         return -1, simulations
 

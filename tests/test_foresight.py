@@ -9,7 +9,7 @@ from cardenvs.agents.california_jack import foresight
 from cardenvs.core.records import copy_records, snapshot
 from cardenvs.core.sets import members
 from cardenvs.games.california_jack.rules import payoff, play
-from cardenvs.train import evaluate, load_model, train
+from cardenvs.train import Foresight, evaluate, load_model, train
 from cardenvs.train.algorithms.critic import Critic
 from tests.helpers import CJ, TINY, WAR, positions, random_actions, weights
 
@@ -22,7 +22,7 @@ def after_moves(moves, games=200, **options):
     return batch, random_actions(step.action_mask, rng)
 
 
-def test_it_learns_and_ppo_can_go_on_from_it(tmp_path):
+def test_it_learns_and_opens_as_an_sb3_model(tmp_path):
     settings = TINY | {"games": 256, "layers": [32], "critic_layers": [32], "episode": "hand"}
     run = train(CJ, tmp_path, algorithm="foresight", reads_play=True, steps=60_000, **settings)
     assert evaluate(CJ, tmp_path, "random", games=1000, episode="hand").results[0].reward.low > 1.5
@@ -30,6 +30,10 @@ def test_it_learns_and_ppo_can_go_on_from_it(tmp_path):
     best = run.agent.probabilities(observations, masks).argmax(axis=1)
     actions = load_model(tmp_path, CJ).predict(observations, action_masks=masks, deterministic=True)
     assert (actions[0] == best).all()
+    run.model.save(tmp_path / "model.zip")
+    loaded = Foresight.load(tmp_path / "model.zip", run.model.env)
+    assert torch.equal(loaded.critic.head.weight, run.model.critic.head.weight)
+    assert loaded.learn(512).predict(observations, action_masks=masks)[0].shape == best.shape
 
 
 @pytest.mark.parametrize("bfloat16", [False, True])

@@ -1,4 +1,4 @@
-"""What a network is told of the opponent's hidden cards, from the order of play."""
+"""What the order of play says about the opponent's hidden cards."""
 
 import numpy as np
 import pytest
@@ -6,19 +6,42 @@ from hypothesis import given
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.agents.california_jack import reading
+from cardenvs.agents.california_jack import lookahead, reading
 from cardenvs.agents.encoding import Encoder
 from cardenvs.core.sets import members
+from cardenvs.core.stream import new_stream
 from cardenvs.games.california_jack.hidden import allowed, unseen
 from tests.helpers import CJ, WAR, cards, dealt, jack_options, positions, seeds
 
 
-def chances(spec, observation):
-    """That the opponent holds each card, and those that the rules alone leave possible."""
+def noted(spec, observation):
     tables, notes = spec.tables(2), np.zeros(1, reading.NOTES)
     assert all(spec.game.recall(observation, s) for s in tables)
     reading.read(*tables, notes[0])
-    return notes[0].chances[1], members(unseen(tables[0], 0) & allowed(tables[0], 1, 0))
+    return tables[0], notes[0]
+
+
+def chances(spec, observation):
+    """That the opponent holds each card, and those that the rules alone leave possible."""
+    s, notes = noted(spec, observation)
+    return notes.chances[reading.BY_ALL], members(unseen(s, 0) & allowed(s, 1, 0))
+
+
+def test_search_supposes_hands_as_often_as_the_reading_says_and_never_against_a_void():
+    env = dealt(CJ, "9c 3d 9d 4h Ks 7h", cards("9c 3d"), hand_size=2)
+    seen, stream = env.observe("player_0")["observation"], new_stream(0, "test")
+    (s, notes), held = noted(env.spec, seen), np.zeros(52)
+    notes.chances[reading.BY_ALL] = np.arange(52) % 13
+    for _ in range(3000):
+        lookahead.suppose(s, notes, stream)
+        held[members(s.hand[1] & ~s.shown)] += 1 / 3000
+    possible = chances(env.spec, seen)[1]
+    assert held[possible].sum() == pytest.approx(1)
+    ranks = np.array(possible) % 13
+    assert held[possible] == pytest.approx(ranks / ranks.sum(), abs=0.02)
+    again = np.empty_like(seen)
+    env.spec.game.observe(s, 0, again)
+    assert (again == seen).all()
 
 
 def test_letting_a_prize_go_says_that_they_have_no_trump():

@@ -1,7 +1,7 @@
-"""What the opponent's play says about their hidden cards, as further features for a network.
+"""What the opponent's play says about their hidden cards: for `search`, and for networks.
 
 The hand is replayed as an onlooker saw it. At each of the opponent's moves, a card becomes less
-likely the more that `heuristic` would have preferred it to the one played. Self-play then learns
+likely the more that `heuristic` would have preferred it to the one played. A network learns
 how far to trust this. Saved policies depend on it, and so on `heuristic`: see `features.VERSION`.
 """
 
@@ -23,7 +23,7 @@ SITUATION = 40
 MOVE = 12
 
 _TENS, _COURTS, _SMALL = EVERY_SUIT << TEN, EVERY_SUIT * 0x1E00, EVERY_SUIT * 0xF
-_BY_REPLIES, _BY_ALL = range(2)  # Leads say less than replies, so the network is given both ways.
+BY_REPLIES, BY_ALL = range(2)  # Leads say less than replies, so a network is given both ways.
 
 
 class Notes:
@@ -51,8 +51,8 @@ def _weigh_reply(then: State, reply: int, cards: int, odds: Array) -> None:
         if has(legal, card):
             gain = reply_worth(then, card, prices, WEIGHTS) - chosen
             likelihood = has(legal, reply) * _passed_over(gain, 1 / 3, 0.02)
-            odds[_BY_REPLIES, card] *= likelihood
-            odds[_BY_ALL, card] *= likelihood
+            odds[BY_REPLIES, card] *= likelihood
+            odds[BY_ALL, card] *= likelihood
 
 
 @inlined
@@ -66,7 +66,7 @@ def _weigh_lead(then: State, lead: int, hidden: int, cards: int, odds: Array) ->
         card = lowest(cards)
         cards &= cards - 1
         gain = lead_worth(then, card, possible & ~(1 << card), chance, prices, WEIGHTS) - chosen
-        odds[_BY_ALL, card] *= _passed_over(gain, 1 / 5, 0.05)
+        odds[BY_ALL, card] *= _passed_over(gain, 1 / 5, 0.05)
 
 
 @kernel

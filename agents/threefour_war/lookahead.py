@@ -1,5 +1,7 @@
 """How `search` looks ahead in ThreeFour War: to the end of the hand, then weighing the stacks."""
 
+import numpy as np
+
 from cardenvs.agents.threefour_war.appraisal import standing
 from cardenvs.agents.threefour_war.heuristic import choose
 from cardenvs.agents.threefour_war.odds import completed, flipped_cards
@@ -7,11 +9,14 @@ from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.records import Array
 from cardenvs.core.sets import has
+from cardenvs.core.stream import Stream
+from cardenvs.games.threefour_war.hidden import imagine
 from cardenvs.games.threefour_war.rules import play
 from cardenvs.games.threefour_war.showdown import payoff, total
 from cardenvs.games.threefour_war.state import HIGH, LOW, State
 
 BUDGET = 800
+NOTES = np.dtype(np.int8)
 
 
 @inlined
@@ -20,9 +25,15 @@ def solve(stack: Array, legal: int, bounds: Array) -> int:
     return -1
 
 
+@inlined
+def read(s: State, copy: State, notes: int) -> None:
+    """The table itself shows all that `suppose` needs."""
+
+
 @kernel
-def plausibility(s: State) -> float:
+def suppose(s: State, notes: int, stream: Stream) -> float:
     """A rival who has turned down a free fold probably has a down card that gives it a chance."""
+    imagine(s, stream)
     weight = 1.0
     for rival in range(1, s.num_players):
         if has(s.in_hand, rival) and (s.stays[rival] or has(s.on_four, rival)) and s.stack[rival]:

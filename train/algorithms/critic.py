@@ -60,7 +60,7 @@ class Critic(nn.Module):
             self.suit_head = nn.Linear(SUIT_WIDTH, 2 * 13)
 
     def _read(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        table, suits = features.split(self.sizes, dim=1)
+        table, suits = torch.split(features, self.sizes, dim=1)
         suits = self.read_suit(suits.reshape(3 * len(features), -1)).relu_().unflatten(0, (-1, 3))
         hidden = torch.cat([table.to(suits.dtype), suits[:, 0] + suits[:, 1] + suits[:, 2]], dim=1)
         for layer in self.stack:

@@ -4,6 +4,7 @@ A critic that sees both hands values every way in which the next trick can go. T
 sees only its own observation, moves towards the better cards. Both are updated after every trick.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -18,8 +19,8 @@ from cardenvs.core.cards import NO_CARD
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.core.stream import Stream
-from cardenvs.train.algorithms.base import Algorithm, common_settings
-from cardenvs.train.algorithms.critic import Critic
+from cardenvs.train.algorithms.base import Algorithm, common_settings, require_self_play
+from cardenvs.train.algorithms.critic import Critic, Taken
 from cardenvs.train.algorithms.policy import CardPolicy
 from cardenvs.train.config import Config
 from cardenvs.train.self_play import SelfPlayEnv
@@ -44,36 +45,59 @@ class Turn(NamedTuple):
 
 
 class Foresight(Algorithm):
-    policy: CardPolicy  # type: ignore[assignment]
+    """Takes a `CardPolicy` and a `SelfPlayEnv`."""
+
+    policy: CardPolicy
     env: SelfPlayEnv
 
-    def __init__(self, config: Config, env: SelfPlayEnv) -> None:
-        if not game_module(config.game, "foresight"):
-            raise InputError(f"foresight is for games of tricks, which {config.game} is not")
-        if config.opponent or not env.learning.all():
-            raise InputError("foresight learns by self-play alone: use ppo against an opponent")
-        shared = {key: common_settings(config)[key] for key in ("policy_kwargs", "device")}
-        super().__init__(CardPolicy, env, config.learning_rate, support_multi_env=True, **shared)
-        self.config, self.entropy = config, config.entropy
-        self._setup_model()
+    def __init__(
+        self,
+        policy: type[CardPolicy],
+        env: SelfPlayEnv,
+        learning_rate: float = 0.008,
+        critic_layers: Sequence[int] = (128, 64),
+        ent_coef: float = 0.3,
+        vf_coef: float = 0.1,
+        _init_setup_model: bool = True,
+        **settings: Any,
+    ) -> None:
+        super().__init__(policy, env, learning_rate, support_multi_env=True, **settings)
+        self.critic_layers, self.ent_coef, self.vf_coef = critic_layers, ent_coef, vf_coef
+        if _init_setup_model:
+            self._setup_model()
 
     @classmethod
     def from_config(cls, config: Config, env: SelfPlayEnv) -> Self:
-        return cls(config, env)
+        if not game_module(config.game, "foresight"):
+            raise InputError(f"foresight is for games of tricks, which {config.game} is not")
+        if not env.learning.all():
+            raise InputError("foresight learns by self-play alone: use ppo against an opponent")
+        return cls(
+            CardPolicy,
+            env,
+            critic_layers=config.critic_layers,
+            vf_coef=config.value_weight,
+            policy_kwargs=common_settings(config)["policy_kwargs"],
+            device=config.device,
+        )
 
     def _setup_model(self) -> None:
+        require_self_play(self)
         self._setup_lr_schedule()
         spaces = self.observation_space, self.action_space
         self.policy = CardPolicy(*spaces, self.lr_schedule, **self.policy_kwargs).to(self.device)
-        self.critic = Critic(self.config.spec(), self.config.critic_layers)
-        initialise(self.critic, self.config.seed)
+        self.critic = Critic(self.policy.network.spec, self.critic_layers)
+        initialise(self.critic, self.policy_kwargs.get("seed", 0))
         self.policy.optimizer.add_network(self.critic.to(self.device))
         self.taken = self.critic.blank(self.n_envs)
         """The latest tricks, whose values the next ones will show."""
 
+    def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
+        return ["policy", "policy.optimizer", "critic"], []
+
     def anneal(self, config: Config, decay: float) -> None:
         super().anneal(config, decay)
-        self.entropy = config.entropy * decay
+        self.ent_coef = config.entropy * decay
 
     def memory(self) -> dict[str, Tensor]:
         return self.critic.state_dict() | self.taken._asdict()
@@ -128,7 +152,7 @@ class Foresight(Algorithm):
         lead_worths[tried] += (-reply_value - lead_worths[tried]) / lead.chances[tried]
         lead_value = (lead.policy * lead_worths).sum(axis=1)
 
-        earlier = self.taken._make(part.to(self.device) for part in self.taken)
+        earlier = Taken(*(part.to(self.device) for part in self.taken))
         misfit = self.critic.misfit(earlier, self._tensor(lead_value))
         loss = self._loss(lead, lead_worths, lead_value)
         loss += self._loss(reply, reply_worths, reply_value)
@@ -153,11 +177,11 @@ class Foresight(Algorithm):
         """Its gradient vanishes when each card's log-probability is in line with its worth."""
         gains = self._tensor(GAIN * worths / turn.swings[:, None])
         attention = self._tensor(turn.attention)
-        gains -= self.entropy * turn.log_probs.detach()
+        gains -= self.ent_coef * turn.log_probs.detach()
         gains -= (attention * gains).sum(dim=1, keepdim=True)
         misfit = (turn.values - self._tensor((value - turn.forecasts) / turn.swings)).square()
         gain = (attention * gains * turn.log_probs).sum(dim=1)
-        return (self.config.value_weight * misfit - gain).mean()
+        return (self.vf_coef * misfit - gain).mean()
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)

@@ -139,10 +139,16 @@ def imagine(s: State, stream: Stream) -> None:
         card = 1 << choose(stream, cards & allowed(s, 1, age))
         s.hand[1] |= card
         cards ^= card
+    cover(s, cards, stream)
+    if s.seat != NOBODY:
+        give_turn(s, s.seat)
+
+
+@inlined
+def cover(s: State, cards: int, stream: Stream) -> None:
+    """Put `cards` under the stock's top card, in random order."""
     covered = s.deck[s.drawn + 1 : s.deck_size]
     for place in range(len(covered)):
         covered[place] = lowest(cards)
         cards &= cards - 1
     shuffle(stream, covered, len(covered))
-    if s.seat != NOBODY:
-        give_turn(s, s.seat)
