@@ -87,9 +87,9 @@ def test_california_jack_shows_the_order_of_the_plays_and_the_public_draws():
         env = dealt(CJ, deck, plays, hand_size=2, stock=stock)
         for agent in env.agents:
             assert in_order(field(env, "played", agent)) == plays
-            assert in_order(field(env, "shown", agent)) == cards(public)
+            assert in_order(field(env, "shown", agent))[::-1] == cards(public)
     assert field(env, "played")[cards("9c 4d")].tolist() == [1, 1 - 3 / 128]
-    assert field(env, "shown")[cards("Ks 8d")].tolist() == [1 - 4 / 128, 1 - 6 / 128]
+    assert field(env, "shown")[cards("Ks 8d")].tolist() == [4 / 128, 6 / 128]
 
 
 def test_each_visible_card_of_threefour_war_changes_the_observation():

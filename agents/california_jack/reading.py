@@ -81,18 +81,15 @@ def _share_out(odds: Array, cards: int, total: float, extra: float) -> None:
 
 
 @inlined
-def _list_in_order(cards: int, stamps: Array, ordered: Array) -> None:
-    while cards:
-        ordered[min(FIRST - stamps[lowest(cards)] & 63, len(ordered) - 1)] = lowest(cards)
-        cards &= cards - 1
-
-
-@inlined
 def _rewind(then: State, plays: Array) -> None:
     """To the deal, with empty hands. The face-up card stands in for those drawn face down."""
     plays[:] = then.deck[: then.drawn] = top_card(then)
-    _list_in_order(then.played, then.play_order, plays)
-    _list_in_order(then.shown, then.draw_order, then.deck[: then.drawn])
+    for card in range(NUM_CARDS):
+        # The stamps come from an observation, so they may point anywhere.
+        if has(then.played, card):
+            plays[min(FIRST - then.play_order[card], NUM_CARDS)] = card
+        if has(then.shown, card):
+            then.deck[min(then.draw_order[card], then.drawn - 1)] = card
     if then.led != NO_CARD:
         plays[count(then.played)] = then.led
     then.drawn -= count(then.played)

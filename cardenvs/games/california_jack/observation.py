@@ -19,15 +19,14 @@ _FULL_HAND = (MAX_HAND + 1) / HAND_UNIT
 class Observation:
     hand: Array = entry("The cards that you hold", NUM_CARDS)
     shown: Array = entry(
-        "Cards that either player drew in sight of both, played or not: 1 - its place in the deck"
-        " / 128",
+        "Each card drawn in sight of both players, held or played: its place in the deck / 128",
         NUM_CARDS,
     )
     opponent_shown: Array = entry(
         "Cards that you saw your opponent draw, not yet played", NUM_CARDS
     )
     played: Array = entry(
-        "Cards in finished tricks: 1 - the number played before it / 128", NUM_CARDS
+        "Each card in a finished trick: 1 - the number played before it / 128", NUM_CARDS
     )
     trump: Array = entry("The trump suit", 4)
     led_suit: Array = entry("The suit of the card led to this trick, if any", 4)

@@ -127,18 +127,18 @@ def _note_what_is_shown(s: State, card: int) -> None:
 
 @inlined
 def _draw(s: State, winner: int) -> None:
-    first, second, stamp = s.deck[s.drawn], s.deck[s.drawn + 1], FIRST - s.drawn
+    first, second, place = s.deck[s.drawn], s.deck[s.drawn + 1], s.drawn
     s.drawn += 2
     s.hand[winner] |= 1 << first
     s.hand[1 - winner] |= 1 << second
     s.shown |= 1 << first
-    s.draw_order[first] = stamp
+    s.draw_order[first] = place
     if s.top_only:
         for suit in range(4):
             s.room[1 - winner, suit] += 1
     else:
         s.shown |= 1 << second
-        s.draw_order[second] = stamp - 1
+        s.draw_order[second] = place + 1
 
 
 @inlined

@@ -11,7 +11,7 @@ MAX_TARGET = 100
 POINT_NAMES = ("High", "Low", "Jack", "Game")
 HIGH, LOW, JACK_POINT, GAME = range(4)
 FIRST = 128
-"""Cards are put in order by stamps that count down from this. 0 is no stamp."""
+"""The stamp of the first card played. Later cards count down from it."""
 
 
 class State(Table):
@@ -38,9 +38,9 @@ class State(Table):
     played: int = field(np.int64)  # In finished tricks.
     point_cards: Array = field(np.int64, 3)  # For High, Low and Jack: one card, or no jack.
 
-    # A stamp for each card.
+    # A stamp for each card, or 0.
     play_order: Array = field(np.uint8, NUM_CARDS)  # Among `played`.
-    draw_order: Array = field(np.uint8, NUM_CARDS)  # Of `shown`, by place in the deck.
+    draw_order: Array = field(np.uint8, NUM_CARDS)  # Of `shown`: its place in the deck.
 
 
 STATE = dtype_of(State)
