@@ -1,6 +1,6 @@
 """What each part of the recipe is worth: the shipped configs without it, at equal CPU time.
 
-python -m benchmarks.ablations [--seconds 20]
+python -m benchmarks.ablations [--seconds 20] [--champion-seconds 180]
 """
 
 import argparse
@@ -48,11 +48,7 @@ def _without(user: str, role: str) -> Callable[[], AbstractContextManager[Any]]:
 TRIALS: list[tuple[str, Callable[[], AbstractContextManager[Any]], dict[str, Any]]] = [
     ("The whole recipe", nullcontext, {}),
     ("Raw observations, with no weights shared", _without("encoding", "features"), {}),
-    (
-        "No luck taken off the rewards",
-        _no_luck,
-        {},
-    ),
+    ("No luck taken off the rewards", _no_luck, {}),
     ("No appraisal at all", _without("appraising", "appraisal"), {}),
     (
         "Adam for Muon",
@@ -61,27 +57,40 @@ TRIALS: list[tuple[str, Callable[[], AbstractContextManager[Any]], dict[str, Any
     ),
     ("The latest weights, not their average", nullcontext, {"averaging": 0}),
 ]
+_AS_FOR_PPO = {"rollout": 32, "batch_size": 8192, "entropy": 0.16, "value_weight": 0.3}
+CHAMPION_TRIALS: dict[str, dict[str, Any]] = {
+    "The whole recipe": {},
+    "No `reads_play`": {"reads_play": False},
+    "`ppo` for `foresight`": {"algorithm": "ppo", **_AS_FOR_PPO},
+}
 
 
-def trial(game: str, changes: dict[str, Any], seconds: float) -> str:
-    config = read_config(game).changed({"device": "cpu", **changes})
-    Learner(config).improve()  # Compiles, or loads from the cache.
-    learner, start = Learner(config), time.process_time()
-    while time.process_time() - start < seconds:
-        learner.improve()
-    wins = evaluate(game, learner.agent(), "heuristic", games=4000).results[0].win_rate
-    return f"{wins.mean:.1%} ± {50 * (wins.high - wins.low):.1f}"
+def trial(name: str, changes: dict[str, Any], seconds: float, games: int) -> str:
+    config = read_config(name).changed({"device": "cpu", **changes})
+    with torch_settings(threads=1):
+        Learner(config).improve()  # Compiles, or loads from the cache.
+        learner, start = Learner(config), time.process_time()
+        while time.process_time() - start < seconds:
+            learner.improve()
+        wins = evaluate(config.game, learner.agent(), "heuristic", games=games).results[0].win_rate
+    figure = f"{wins.mean:.1%} ± {50 * (wins.high - wins.low):.1f}"
+    print(name, changes, figure, flush=True)
+    return figure
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=20, help="of training in each trial")
-    seconds, rows = parser.parse_args().seconds, []
+    parser.add_argument("--champion-seconds", type=float, default=180, help="in the champion's")
+    arguments, rows = parser.parse_args(), {}
     for label, patched, changes in TRIALS:
-        with torch_settings(threads=1), patched():
-            rows.append([label, *(trial(game, changes, seconds) for game in GAMES)])
-        print(*rows[-1], flush=True)
-    table = markdown(["Recipe", "California Jack", "ThreeFour War"], rows)
+        with patched():
+            rows[label] = [trial(game, changes, arguments.seconds, 4000) for game in GAMES] + [""]
+    for label, changes in CHAMPION_TRIALS.items():
+        figure = trial("california_jack_champion", changes, arguments.champion_seconds, 10_000)
+        rows.setdefault(label, [""] * 3)[-1] = figure
+    heading = ["Recipe", "California Jack", "ThreeFour War", "California Jack's champion"]
+    table = markdown(heading, [[label, *figures] for label, figures in rows.items()])
     fill(DOCS / "training.md", {"ablations": table})
 
 

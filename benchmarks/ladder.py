@@ -36,8 +36,8 @@ LADDERS: dict[str, list[Pairing]] = {
 
 def row(game: str, agent: str, against: str, options: dict[str, Any]) -> list[str]:
     games = 2000 if "search" in (agent, against) else 10_000
-    if (game, agent, against, options) == ("california_jack", "champion", "search", {}):
-        games = 8000  # These two are close.
+    if (game, agent, against) == ("california_jack", "champion", "search"):
+        games = 4000  # These two are the closest.
     result = evaluate(game, agent, against, games=games, seeds="final", **options).results[0]
     wins, reward = result.win_rate, result.reward
     figure = f"{wins.mean:.1%} ({wins.low:.1%} to {wins.high:.1%})"

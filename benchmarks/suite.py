@@ -126,9 +126,11 @@ class Suite:
             yield Row(
                 f"Training, `{key}={value}`", self._each(partial(ours.training, **{key: value}))
             )
-        for key, value in (("algorithm", "foresight"), ("reads_play", True)):
-            work = ours.training("california_jack", **{key: value})
-            yield Row(f"Training, `{key}={str(value).lower()}`", [rate(work, self.seconds), None])
+        for label, work in (
+            ("algorithm=foresight", ours.training(CJ, algorithm="foresight")),
+            ("reads_play=true", ours.training(CJ, reads_play=True)),
+        ):
+            yield Row(f"Training, `{label}`", [rate(work, self.seconds), None])
         yield Row("`tournament`, games on one worker", self._each(ours.tournament_table))
         yield from self._calls()
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -59,6 +60,33 @@ def _copy_into(_: Any, row: Any, at: Any, source: Any, length: Any) -> Any:
     return (types.none(row, types.int64, source, types.int64), build) if fits else None
 
 
+def _scale_into(_: Any, target: Any, source: Any, factor: Any) -> Any:
+    floats, words, small = (
+        ir.VectorType(t, 4) for t in (ir.FloatType(), *map(ir.IntType, (32, 8)))
+    )
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        def four(kind: Any, array: Any, start: int) -> Any:
+            data = context.make_array(kind)(context, builder, array).data
+            vector = floats if kind.dtype == types.float32 else small
+            return builder.bitcast(cgutils.gep(builder, data, start), vector.as_pointer())
+
+        factors = floats(None)
+        for lane in range(4):
+            factors = builder.insert_element(factors, args[2], words.element(lane))
+        for start in range(0, target.nitems, 4):
+            given = builder.load(four(source, args[1], start), align=1)
+            if given.type == small:
+                scaled = builder.fmul(builder.sitofp(builder.zext(given, words), floats), factors)
+            else:
+                scaled = builder.trunc(builder.fptosi(builder.fmul(given, factors), words), small)
+            builder.store(scaled, four(target, args[0], start), align=1)
+
+    fits = {target.dtype, source.dtype} == {types.float32, types.uint8}
+    fits &= target.nitems == source.nitems and target.nitems % 4 == 0
+    return (types.none(target, source, types.float32), build) if fits else None
+
+
 count: Callable[[int], int] = intrinsic(_count)
 """How many bits are set."""
 
@@ -76,3 +104,9 @@ put: Callable[[Any, int, tuple[float, ...]], int] = intrinsic(_put)
 
 copy_into: Callable[[Any, int, Any, int], None] = intrinsic(_copy_into)
 """Copy so many items from the start of a contiguous array into a row, from a place on."""
+
+scale_into: Callable[[Any, Any, float], None] = intrinsic(_scale_into)
+"""Fill a record's field of floats from one of bytes, or the reverse, times a factor.
+
+It goes four at a time, which Numba's own loops do not, for fear that the two overlap.
+"""

@@ -5,7 +5,7 @@ import numpy as np
 from cardenvs.core.cards import EVERY_SUIT, NO_CARD, NUM_CARDS, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
-from cardenvs.core.intrinsics import as_record
+from cardenvs.core.intrinsics import as_record, scale_into
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, lowest, read_flags
 from cardenvs.core.stream import Stream, choose, shuffle
@@ -44,16 +44,6 @@ def _read_card(suit: Array, rank: Array) -> int:
 
 
 @inlined
-def _read_stamps(row: Array, stamps: Array) -> int:
-    """Gives their sum."""
-    total = np.int32(0)
-    for card in range(NUM_CARDS):
-        stamp = np.int32(row[card] * np.float32(FIRST))
-        stamps[card], total = stamp, np.int32(total + stamp)
-    return int(total)
-
-
-@inlined
 def recall(row: Array, s: State) -> bool:
     seen: Observation = as_record(row, OBSERVATION_DTYPE)
     s.num_players = 2
@@ -73,10 +63,8 @@ def recall(row: Array, s: State) -> bool:
     s.dealer = seen.dealer == 0
     s.hand[0], s.hand[1] = read_flags(seen.hand), read_flags(seen.opponent_shown)
     s.shown, s.played = read_flags(seen.shown), read_flags(seen.played)
-    _read_stamps(seen.shown, s.draw_order)
-    plays = count(s.played)
-    if _read_stamps(seen.played, s.play_order) != plays * FIRST - plays * (plays - 1) // 2:
-        return False
+    scale_into(s.draw_order, seen.shown, FIRST)
+    scale_into(s.play_order, seen.played, FIRST)
     s.led = _read_card(seen.led_suit, seen.led_rank)
     top = _read_card(seen.top_suit, seen.top_rank)
     if s.drawn < s.deck_size:
@@ -91,7 +79,15 @@ def recall(row: Array, s: State) -> bool:
         give_turn(s, int(seen.to_act == 0))
     else:
         s.seat, s.legal, s.playing = NOBODY, 0, 0
-    return _adds_up(s, top)
+    return _adds_up(s, top) and _plays_count_down(s)
+
+
+@inlined
+def _plays_count_down(s: State) -> bool:
+    plays, total = count(s.played), np.int32(0)
+    for card in range(NUM_CARDS):
+        total = np.int32(total + s.play_order[card])
+    return int(total) == plays * FIRST - plays * (plays - 1) // 2
 
 
 @inlined

@@ -4,7 +4,7 @@ import numpy as np
 
 from cardenvs.core.cards import NO_CARD, NUM_CARDS, RANK, SUIT
 from cardenvs.core.compiling import inlined, kernel
-from cardenvs.core.intrinsics import as_record
+from cardenvs.core.intrinsics import as_record, scale_into
 from cardenvs.core.records import Array, Layout, entry
 from cardenvs.core.sets import count, highest, write_flags
 
@@ -69,10 +69,11 @@ _AFTER_CARD_SETS, _SIZE = OBSERVATION["played"].stop, OBSERVATION.size
 @inlined
 def observe(s: State, seat: int, row: Array) -> None:
     seen: Observation = as_record(row, OBSERVATION_DTYPE)
+    # In the order of the fields, which is much the quickest to write.
     write_flags(s.hand[seat & 1], seen.hand)
+    scale_into(seen.shown, s.draw_order, 1 / FIRST)
     write_flags(s.hand[~seat & 1] & s.shown, seen.opponent_shown)
-    _write_stamps(s.draw_order, seen.shown)
-    _write_stamps(s.play_order, seen.played)
+    scale_into(seen.played, s.play_order, 1 / FIRST)
     for i in range(_AFTER_CARD_SETS, _SIZE):
         row[i] = 0
     seen.trump[s.trump] = 1
@@ -95,12 +96,6 @@ def observe(s: State, seat: int, row: Array) -> None:
     seen.target = s.target * (1 / MAX_TARGET)
     seen.suits = (SUIT[highest(s.cards)] + 1) / 4
     write_flags(s.cards, seen.ranks)
-
-
-@inlined
-def _write_stamps(stamps: Array, row: Array) -> None:
-    for card in range(NUM_CARDS):
-        row[card] = np.float32(stamps[card]) * np.float32(1 / FIRST)
 
 
 @inlined
