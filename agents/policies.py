@@ -25,7 +25,7 @@ class Description(Settings):
     features_version: int | None
     layers: list[Annotated[int, Field(ge=1, le=MAX_WIDTH)]] = Field(min_length=1, max_length=16)
     move_width: int = Field(ge=0, le=MAX_WIDTH)
-    reads_play: bool
+    reads_play: bool = False
     temperature: float = Field(gt=0)
     trained_on: list[dict[str, Any]]
     """The options of each kind of table in its training."""

@@ -104,6 +104,19 @@ def test_a_users_algorithm_is_found_by_its_import_path(tmp_path, monkeypatch):
         train(CJ, algorithm="mdd")
 
 
+def test_an_opponent_keeps_its_precision_when_the_learner_works_in_bfloat16():
+    dtypes = set()
+
+    class Watchful:
+        def act(self, observation, action_mask):
+            dtypes.add((torch.ones(1, 1) @ torch.ones(1, 1)).dtype)
+            return action_mask.argmax(axis=-1)
+
+    config = Config(game=CJ, games=4, rollout=2, layers=[4], bfloat16=True)
+    Learner(config, opponent=Watchful()).improve()
+    assert dtypes == {torch.float32}
+
+
 def test_against_an_opponent_the_learner_is_paid_what_evaluation_finds():
     env, rng = OpposedEnv(WAR, 512, "heuristic", episode="hand"), np.random.default_rng(0)
     env.seed(0)

@@ -11,7 +11,8 @@ from cardenvs.core.sets import members
 from cardenvs.games.california_jack.rules import payoff, play
 from cardenvs.train import Foresight, evaluate, load_model, train
 from cardenvs.train.algorithms.critic import Critic
-from tests.helpers import CJ, TINY, WAR, positions, random_actions, weights
+from cardenvs.train.opposed import OpposedEnv
+from tests.helpers import CJ, ROOT, TINY, WAR, positions, random_actions, weights
 
 
 def after_moves(moves, games=200, **options):
@@ -34,6 +35,8 @@ def test_it_learns_and_opens_as_an_sb3_model(tmp_path):
     loaded = Foresight.load(tmp_path / "model.zip", run.model.env)
     assert torch.equal(loaded.critic.head.weight, run.model.critic.head.weight)
     assert loaded.learn(512).predict(observations, action_masks=masks)[0].shape == best.shape
+    with pytest.raises(cardenvs.InputError, match="self-play"):
+        Foresight.load(tmp_path / "model.zip", OpposedEnv(CJ, 4, "random"))
 
 
 @pytest.mark.parametrize("bfloat16", [False, True])
@@ -47,11 +50,21 @@ def test_resuming_equals_never_stopping(bfloat16, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("game", "opponent", "cause"), [(WAR, None, "games of tricks"), (CJ, "random", "self-play")]
+    ("game", "settings", "cause"),
+    [
+        (WAR, {}, "games of tricks"),
+        (CJ, {"opponent": "random"}, "self-play"),
+        (CJ, {"rollout": 3}, "even rollout"),
+        (
+            CJ,
+            {"reads_play": True, "start_from": str(ROOT / "tests/data/stored" / CJ / "run-1")},
+            "needs a new network",
+        ),
+    ],
 )
-def test_it_refuses_what_it_cannot_train(game, opponent, cause, tmp_path):
+def test_it_refuses_what_it_cannot_train(game, settings, cause, tmp_path):
     with pytest.raises(cardenvs.InputError, match=cause):
-        train(game, tmp_path / "run", algorithm="foresight", opponent=opponent, **TINY)
+        train(game, tmp_path / "run", algorithm="foresight", **TINY | settings)
     assert not (tmp_path / "run").exists()
 
 

@@ -78,7 +78,8 @@ def test_any_order_of_play_is_refused_or_gives_finite_features(options, seed):
             stamps[stamps > 0] = rng.permutation(stamps[stamps > 0])
     assert all(np.isfinite(part).all() for part in encode(observations))
     played = observations[:, spec.layout["played"]]
-    played[:] = played > 0
+    late = played[np.count_nonzero(played, axis=1).argmax()]
+    late[late > 0] = late[late > 0].mean()  # The stamps keep their sum, but are all alike.
     with pytest.raises(cardenvs.InputError):
         encode(observations)
 

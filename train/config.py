@@ -49,7 +49,7 @@ class Config(Settings):
         "wall", description="What `minutes` counts. `cpu` leaves out checks and saving"
     )
     start_from: str | None = Field(
-        None, description="`champion`, a run folder or a policy file. It sets the network's size"
+        None, description="`champion`, a run folder or a policy file. It sets the network's shape"
     )
 
     layers: list[Width] = Field([128, 128], min_length=1, max_length=16, description="Their widths")
@@ -65,7 +65,12 @@ class Config(Settings):
     )
 
     games: int = Field(1024, ge=1, le=65_536, description="Games played at once")
-    rollout: int = Field(32, ge=2, le=4096, description="Moves in each game between updates")
+    rollout: int = Field(
+        32,
+        ge=2,
+        le=4096,
+        description="Moves in each game between updates. `foresight` updates after every trick",
+    )
     batch_size: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Decisions in a gradient step")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
     learning_rate: float = Field(0.008, ge=0, le=1, description="At the start")

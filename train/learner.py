@@ -31,6 +31,8 @@ class Learner:
     ) -> None:
         _require_device(config.device)
         if start is not None:
+            if config.reads_play and not start.encoder.reads_play:
+                raise InputError("reads_play needs a new network, or a start_from that has it")
             size = {"layers": start.layers, "move_width": start.move_width or config.move_width}
             config = config.changed(size | {"reads_play": start.encoder.reads_play})
         self.config, self.spec = config, config.spec()

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
 
 from cardenvs import agents
 from cardenvs.agents import AgentLike
@@ -58,7 +59,9 @@ class OpposedEnv(SelfPlayEnv):
             rows = np.flatnonzero(batch.seat != self.seats)
             if not len(rows):
                 break
-            actions = batch.ask(self.opponent, rows)
+            # The opponent plays as it always does, even if the learner works in bfloat16.
+            with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+                actions = batch.ask(self.opponent, rows)
         self.refresh()
         terminated = self.learning & done[:, None]
         self.last = self.last._replace(rewards=rewards, terminated=terminated, done=done)

@@ -27,7 +27,7 @@ BY_REPLIES, BY_ALL = range(2)  # Leads say less than replies, so a network is gi
 
 
 class Notes:
-    plays: Array = field(np.int8, NUM_CARDS + 1)
+    plays: Array = field(np.int8, NUM_CARDS)
     chances: Array = field(np.float64, 2, NUM_CARDS)  # That the opponent holds each unseen card.
 
 
@@ -47,7 +47,7 @@ def _weigh_reply(then: State, reply: int, cards: int, odds: Array) -> None:
     while cards:
         card = lowest(cards)
         cards &= cards - 1
-        legal = replies(then, 1 << card | 1 << reply, then.led)
+        legal = replies(then, then.hand[1] | 1 << card | 1 << reply, then.led)
         if has(legal, card):
             gain = reply_worth(then, card, prices, WEIGHTS) - chosen
             likelihood = has(legal, reply) * _passed_over(gain, 1 / 3, 0.02)
@@ -83,12 +83,11 @@ def _share_out(odds: Array, cards: int, total: float, extra: float) -> None:
 @inlined
 def _rewind(then: State, plays: Array) -> None:
     """To the deal, with empty hands. The face-up card stands in for those drawn face down."""
-    plays[:] = then.deck[: then.drawn] = top_card(then)
+    then.deck[: then.drawn] = top_card(then)
     for card in range(NUM_CARDS):
-        # The stamps come from an observation, so they may point anywhere.
         if has(then.played, card):
-            plays[min(FIRST - then.play_order[card], NUM_CARDS)] = card
-        if has(then.shown, card):
+            plays[FIRST - then.play_order[card]] = card
+        if has(then.shown, card):  # `recall` does not check these places.
             then.deck[min(then.draw_order[card], then.drawn - 1)] = card
     if then.led != NO_CARD:
         plays[count(then.played)] = then.led

@@ -18,7 +18,7 @@ class Algorithm(BaseAlgorithm):
 
     @classmethod
     def from_config(cls, config: Config, env: SelfPlayEnv) -> Self:
-        """A model whose `learn` updates once in `config.rollout` moves of every game."""
+        """A model whose `learn` can stop after `config.rollout` moves of every game."""
         raise NotImplementedError
 
     def anneal(self, config: Config, decay: float) -> None:

@@ -1,6 +1,7 @@
 """A network that values the table after a trick, and the way to ask it about every possible trick.
 
-The game's `foresight` module says what it is shown.
+The game's `foresight` module gives the widths `TABLE` and `PLAIN_SUIT`, and the kernels `describe`
+and `surprises`. Its state has the card `led` and the latest trick's `winner`.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from torch import Tensor, nn
 from cardenvs.agents.catalogue import game_module
 from cardenvs.core.cards import NUM_CARDS
 from cardenvs.core.compiling import loop
+from cardenvs.core.errors import InputError
 from cardenvs.core.game import Game
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, lowest
@@ -49,6 +51,8 @@ class Critic(nn.Module):
     def __init__(self, spec: Spec, layers: Sequence[int]) -> None:
         super().__init__()
         self.spec, foresight = spec, game_module(spec.name, "foresight")
+        if not foresight:
+            raise InputError(f"foresight is for games of tricks, which {spec.name} is not")
         self.sizes = [foresight.TABLE, 3 * foresight.PLAIN_SUIT]
         with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
             self.read_suit = nn.Linear(foresight.PLAIN_SUIT, SUIT_WIDTH)

@@ -12,7 +12,6 @@ import torch
 from stable_baselines3.common.type_aliases import MaybeCallback
 from torch import Tensor
 
-from cardenvs.agents.catalogue import game_module
 from cardenvs.agents.network import initialise
 from cardenvs.agents.neural import sample
 from cardenvs.core.cards import NO_CARD
@@ -68,10 +67,10 @@ class Foresight(Algorithm):
 
     @classmethod
     def from_config(cls, config: Config, env: SelfPlayEnv) -> Self:
-        if not game_module(config.game, "foresight"):
-            raise InputError(f"foresight is for games of tricks, which {config.game} is not")
-        if not env.learning.all():
-            raise InputError("foresight learns by self-play alone: use ppo against an opponent")
+        if config.rollout % 2:
+            raise InputError(
+                f"foresight needs an even rollout, of whole tricks: not {config.rollout}"
+            )
         return cls(
             CardPolicy,
             env,
@@ -83,6 +82,8 @@ class Foresight(Algorithm):
 
     def _setup_model(self) -> None:
         require_self_play(self)
+        if self.env is not None and not self.env.learning.all():
+            raise InputError("foresight learns by self-play alone: use ppo against an opponent")
         self._setup_lr_schedule()
         spaces = self.observation_space, self.action_space
         self.policy = CardPolicy(*spaces, self.lr_schedule, **self.policy_kwargs).to(self.device)
@@ -114,6 +115,8 @@ class Foresight(Algorithm):
         **settings: Any,
     ) -> Self:
         total_timesteps, callback = self._setup_learn(total_timesteps, callback, **settings)
+        if not self.num_timesteps:  # The games have been dealt afresh.
+            self.taken = self.critic.blank(self.n_envs)
         self._update_learning_rate(self.policy.optimizer)
         stream = self._seed_rollout(self.env)[0]
         self._finish_tricks()

@@ -1,7 +1,5 @@
 """From an observation back to a game: what the observer knows, and what the rest might be."""
 
-import numpy as np
-
 from cardenvs.core.cards import EVERY_SUIT, NO_CARD, NUM_CARDS, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
@@ -84,10 +82,11 @@ def recall(row: Array, s: State) -> bool:
 
 @inlined
 def _plays_count_down(s: State) -> bool:
-    plays, total = count(s.played), np.int32(0)
-    for card in range(NUM_CARDS):
-        total = np.int32(total + s.play_order[card])
-    return int(total) == plays * FIRST - plays * (plays - 1) // 2
+    cards, places = s.played, 0
+    while cards:
+        places |= 1 << min(FIRST - s.play_order[lowest(cards)], NUM_CARDS)
+        cards &= cards - 1
+    return places == (1 << count(s.played)) - 1
 
 
 @inlined
