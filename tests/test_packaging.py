@@ -9,7 +9,7 @@ FOLDERS = ("cardenvs", "agents", "train", "configs", "seeds")
 
 
 def test_the_wheel_holds_every_file_under_one_import_name(tmp_path):
-    pytest.importorskip("build")
+    pytest.importorskip("build.env")  # Plain `build` would also find the folder that lint makes.
     source = tmp_path / "source"
     for folder in FOLDERS:
         shutil.copytree(
