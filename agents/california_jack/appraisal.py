@@ -4,15 +4,14 @@ import math
 
 import numpy as np
 
-from cardenvs.core.cards import EVERY_SUIT, NO_CARD, SUIT_CARDS, TEN
+from cardenvs.core.cards import EVERY_SUIT, NO_CARD, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.sets import count
 from cardenvs.core.stream import Stream, below
-from cardenvs.games.california_jack.rules import point_cards, point_lead, top_card
+from cardenvs.games.california_jack.rules import TENS, point_cards, point_lead, top_card
 from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
 
-_TENS = EVERY_SUIT << TEN
 _COURTS = EVERY_SUIT * 0b1_1000_0000_0000  # Kings and aces.
 _RANK_BITS = tuple(EVERY_SUIT * sum(1 << r for r in range(13) if r >> bit & 1) for bit in range(4))
 
@@ -79,8 +78,8 @@ def assets(s: State, seat: int) -> tuple[int, ...]:
         low * leads * int(their_trumps != 0),
         low * int(count(trumps) == 1 and their_trumps != 0),
         jack,
-        count(trumps & _TENS),
-        count(plain & _TENS),
+        count(trumps & TENS),
+        count(plain & TENS),
         count(hand & _COURTS),
         leads,
         master * count(top & point_cards(s)),

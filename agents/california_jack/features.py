@@ -4,7 +4,7 @@ Suits appear only as trumps or as plain suits in a sorted order, and each playab
 by how it stands among the cards still out. So what is learnt of one suit holds for all.
 """
 
-from cardenvs.core.cards import EVERY_SUIT, NO_CARD, RANK, SUIT, SUIT_CARDS, TEN
+from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import put
 from cardenvs.core.records import Array
@@ -12,6 +12,7 @@ from cardenvs.core.sets import count, has, highest, lowest, write_flags
 from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
 from cardenvs.games.california_jack.rules import (
     PIPS,
+    TENS,
     beaters,
     holds_point,
     pips_in,
@@ -26,7 +27,6 @@ VERSION = 0
 SITUATION = 182
 MOVE = 40
 
-_TENS = EVERY_SUIT << TEN
 _CARD = 14
 
 
@@ -59,7 +59,7 @@ def _card(s: State, card: int, row: Array, at: int) -> int:
     suit, known, hidden = SUIT_CARDS[SUIT[card]], _their_known(s), unseen(s, 0)
     above, below = suit & -2 << card, suit & (1 << card) - 1
     at = put(row, at, (SUIT[card] == s.trump, SUIT[card] != s.trump, RANK[card] / 6 - 1))
-    at = put(row, at, (PIPS[card] / 5, has(_TENS, card), has(s.point_cards[HIGH], card)))
+    at = put(row, at, (PIPS[card] / 5, has(TENS, card), has(s.point_cards[HIGH], card)))
     at = put(row, at, (has(s.point_cards[LOW] | s.point_cards[JACK_POINT], card),))
     for cards in (above, below):
         at = put(row, at, (count(cards & s.hand[0]) / 2, count(cards & known) / 2))
@@ -82,18 +82,18 @@ def describe_move(s: State, card: int, row: Array) -> int:
     small_points = s.point_cards[LOW] | s.point_cards[JACK_POINT]
     ducks, takes = answers & ~winners, answers & winners
     at = put(row, at, (takes & suit != 0, takes & ~suit != 0, ducks & suit != 0, ducks != 0))
-    at = put(row, at, (takes & _TENS != 0, takes & small_points != 0))
-    at = put(row, at, (ducks != 0 and not ducks & ~(_TENS | small_points),))
+    at = put(row, at, (takes & TENS != 0, takes & small_points != 0))
+    at = put(row, at, (ducks != 0 and not ducks & ~(TENS | small_points),))
     cheapest = takes & suit or takes & trumps
     at = put(row, at, ((RANK[lowest(cheapest)] + 1) / 13 if cheapest else 0.0, count(answers) / 4))
     for cards in (suit & winners, suit & ~winners, ~suit & winners, winners & small_points):
         at = put(row, at, (_chance_of_holding(s, cards),))
-    at = put(row, at, (_chance_of_holding(s, suit & _TENS),))
+    at = put(row, at, (_chance_of_holding(s, suit & TENS),))
 
     # What it would leave behind.
     rest = s.hand[0] ^ 1 << card
     at = put(row, at, (rest & suit == 0, known & suit == 0, _height(rest & suit)))
-    at = put(row, at, (rest & suit & (_TENS | small_points) != 0, known & suit & _TENS != 0))
+    at = put(row, at, (rest & suit & (TENS | small_points) != 0, known & suit & TENS != 0))
     at = put(row, at, (_height(known & suit), rest & trumps > known & trumps))
     return put(row, at, (count(answers) == 1,))
 
@@ -126,7 +126,7 @@ def _plain_suits(s: State, row: Array, at: int) -> int:
         place = put(row, place, (count(hidden & cards) / 6, _chance_of_holding(s, cards)))
         place = put(row, place, (_height(own & cards), _height(known & cards)))
         place = put(row, place, (_height(own & cards & -(own & cards)), s.room[0, suit] > 0))
-        ten, low_known = cards & _TENS, known & cards & -(known & cards)
+        ten, low_known = cards & TENS, known & cards & -(known & cards)
         place = put(row, place, (ten & own != 0, ten & known != 0, ten & hidden != 0))
         put(row, place, (_height(low_known), s.led != NO_CARD and has(cards, s.led)))
     return at + 3 * 13
@@ -155,8 +155,8 @@ def describe(s: State, row: Array) -> int:
     at = put(row, at, (lead / 20, left / 40, lead > left, -lead > left, abs(lead) / 20))
     at = put(row, at, (min(max(lead / (left + 1), -1), 1), min(abs(lead) / (left + 1), 1)))
     at = put(row, at, (pips_in(s.hand[0]) / 15, pips_in(_their_known(s)) / 15))
-    at = put(row, at, (count(s.hand[0] & _TENS), count(_their_known(s) & _TENS)))
-    at = put(row, at, (count(unseen(s, 0) & _TENS) / 2,))
+    at = put(row, at, (count(s.hand[0] & TENS), count(_their_known(s) & TENS)))
+    at = put(row, at, (count(unseen(s, 0) & TENS) / 2,))
     points = point_cards(s)
     own_trumps, their_trumps = (
         s.hand[0] & SUIT_CARDS[s.trump],

@@ -8,19 +8,19 @@ import math
 
 from cardenvs.agents.california_jack.appraisal import match_forecast
 from cardenvs.agents.california_jack.endgame import result
-from cardenvs.core.cards import EVERY_SUIT, RANK, SUIT, TEN
+from cardenvs.core.cards import RANK, SUIT, TEN
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import put
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, highest, lowest, write_flags
-from cardenvs.games.california_jack.rules import holds_point, pips_in, point_cards, point_lead
+from cardenvs.games.california_jack.rules import TENS, holds_point, pips_in, point_cards, point_lead
 from cardenvs.games.california_jack.state import State
 
 TABLE = 154
 PLAIN_SUIT = 52
 
-_TEN, _TENS, _SUIT = 1 << TEN, EVERY_SUIT << TEN, 0x1FFF
+_TEN, _SUIT = 1 << TEN, 0x1FFF
 Places = tuple[int, int, int]
 """The winner's cards, the loser's, and those still covered."""
 
@@ -89,7 +89,7 @@ def _leads(s: State, places: Places, row: Array, at: int) -> int:
 
 @inlined
 def _hand(s: State, seat: int, hand: int, hidden: int, row: Array, at: int) -> int:
-    at = put(row, at, (count(hand & point_cards(s)), count(hand & _TENS), pips_in(hand) / 15))
+    at = put(row, at, (count(hand & point_cards(s)), count(hand & TENS), pips_in(hand) / 15))
     cards = count(hand & hidden)
     trumps = (hand & hidden) >> 13 * s.trump & _SUIT
     at = put(row, at, (cards / 3, cards > 0, cards > 1, cards > 0 and s.room[seat, s.trump] > 0))
@@ -126,7 +126,7 @@ def describe(before: State, s: State, row: Array) -> tuple[float, float]:
     at = put(row, at, (stock / 20, soon, stock == 0, stock == 3, stock == 5, stock == 7))
     at = put(row, at, (held / 6, held <= 2, held <= 4, s.top_only, s.top_only * soon, s.all_fours))
     at = put(row, at, (count(covered & points), 2 * soon * count(covered & points)))
-    at = put(row, at, (count(covered & _TENS) / 2, soon * count(covered & _TENS)))
+    at = put(row, at, (count(covered & TENS) / 2, soon * count(covered & TENS)))
 
     lead, left = s.pips[s.winner] - s.pips[1 - s.winner], pips_in(s.cards & ~s.played)
     game, in_hand = _chances_at_game(lead, left), pips_in(won) - pips_in(lost)

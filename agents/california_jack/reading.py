@@ -10,19 +10,19 @@ import math
 import numpy as np
 
 from cardenvs.agents.california_jack.heuristic import WEIGHTS, lead_worth, prices_at, reply_worth
-from cardenvs.core.cards import EVERY_SUIT, NO_CARD, NUM_CARDS, SUIT, SUIT_CARDS, TEN
+from cardenvs.core.cards import EVERY_SUIT, NO_CARD, NUM_CARDS, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import put
 from cardenvs.core.records import Array, dtype_of, field
 from cardenvs.core.sets import count, has, highest, lowest
 from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
-from cardenvs.games.california_jack.rules import beaters, play, point_cards, replies, top_card
+from cardenvs.games.california_jack.rules import TENS, beaters, play, point_cards, replies, top_card
 from cardenvs.games.california_jack.state import FIRST, State
 
 SITUATION = 40
 MOVE = 12
 
-_TENS, _COURTS, _SMALL = EVERY_SUIT << TEN, EVERY_SUIT * 0x1E00, EVERY_SUIT * 0xF
+_COURTS, _SMALL = EVERY_SUIT * 0x1E00, EVERY_SUIT * 0xF
 BY_REPLIES, BY_ALL = range(2)  # Leads say less than replies, so a network is given both ways.
 
 
@@ -145,7 +145,7 @@ def describe(s: State, notes: Notes, row: Array) -> int:
     for chances in notes.chances:
         for rank in range(13):
             at = put(row, at, (4 * min(chances[13 * s.trump + rank], 1),))
-        for cards in (trumps, over_trumps, _TENS, point_cards(s), *plain):
+        for cards in (trumps, over_trumps, TENS, point_cards(s), *plain):
             at = put(row, at, (_any_of(chances, cards & hidden),))
     return at
 
@@ -155,6 +155,6 @@ def describe_move(s: State, card: int, notes: Notes, row: Array) -> int:
     hidden, suit, winners, at = unseen(s, 0), SUIT_CARDS[SUIT[card]], beaters(s, card), 0
     answers = (suit & winners, suit & ~winners, ~suit & winners, suit | winners)
     for chances in notes.chances:
-        for cards in (*answers, winners & point_cards(s), suit & _TENS):
+        for cards in (*answers, winners & point_cards(s), suit & TENS):
             at = put(row, at, (_any_of(chances, cards & hidden),))
     return at

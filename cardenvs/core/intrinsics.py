@@ -61,9 +61,8 @@ def _copy_into(_: Any, row: Any, at: Any, source: Any, length: Any) -> Any:
 
 
 def _scale_into(_: Any, target: Any, source: Any, factor: Any) -> Any:
-    floats, words, small = (
-        ir.VectorType(t, 4) for t in (ir.FloatType(), *map(ir.IntType, (32, 8)))
-    )
+    floats = ir.VectorType(ir.FloatType(), 4)
+    words, small = ir.VectorType(ir.IntType(32), 4), ir.VectorType(ir.IntType(8), 4)
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> None:
         def four(kind: Any, array: Any, start: int) -> Any:

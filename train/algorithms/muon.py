@@ -26,7 +26,7 @@ class Muon(torch.optim.AdamW):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        for group in self.param_groups[::2]:
+        for group in self.param_groups[::2]:  # The first of each network's two `_groups`.
             for matrix in group["params"]:
                 with torch.autocast(matrix.device.type, enabled=False):
                     self._move(matrix, group["lr"], group["weight_decay"])

@@ -11,6 +11,7 @@ from .state import FIRST, GAME, HIGH, JACK_POINT, LOW, State
 
 PIPS = np.array([0, 0, 0, 0, 0, 0, 0, 0, 10, 1, 2, 3, 4])[RANK]
 """What each card counts towards Game."""
+TENS = EVERY_SUIT << TEN
 
 
 @kernel
