@@ -91,8 +91,8 @@ def _luck_meter(game: Game, appraisal: Any) -> Callable[..., None]:
             add_worth(trial, s.playing, 1.0, lucks[i])
             for redeal in range(REDEALS):
                 scratch[0] = s
-                appraisal.redeal(trial, s.whims)
-                seed_stream(trial.shuffles, s.whims[0], redeal)
+                appraisal.redeal(trial, s.action_stream)
+                seed_stream(trial.shuffles, s.action_stream[0], redeal)
                 game.play(trial, actions[i])
                 add_worth(trial, s.playing, -1 / REDEALS, lucks[i])
 

@@ -52,8 +52,8 @@ def _imaginer(game: Game) -> Callable[..., int]:
             s = worlds[i]
             if not recall(observations[i // each], s):
                 return i // each
-            seed_stream(s.whims, seed, i % each)
-            game.imagine(s, s.whims)
+            seed_stream(s.action_stream, seed, i % each)
+            game.imagine(s, s.action_stream)
         return -1
 
     return imagine

@@ -31,7 +31,7 @@ class RandomAgent(PolicyAgent):
 @inlined
 def choose(s: Table, legal: int) -> int:
     """As a rule, for when it plays straight on the records."""
-    return draw(s.whims, legal)
+    return draw(s.action_stream, legal)
 
 
 @loop()

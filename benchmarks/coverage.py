@@ -15,13 +15,13 @@ import numpy as np
 import cardenvs
 from cardenvs import agents
 from cardenvs.core.records import Array
+from cardenvs.measures.duplicate import play_duplicate
+from cardenvs.measures.game_tree import game_tree
+from cardenvs.measures.intervals import Estimate
+from cardenvs.measures.lineups import cross_play, play_lineups
+from cardenvs.measures.ratings import rate
 from cardenvs.train import evaluate
 from cardenvs.train.config import read_config
-from cardenvs.train.measures.duplicate import play_duplicate
-from cardenvs.train.measures.game_tree import game_tree
-from cardenvs.train.measures.intervals import Estimate
-from cardenvs.train.measures.lineups import cross_play, play_lineups
-from cardenvs.train.measures.ratings import rate
 from docs.tables import DOCS, fill, markdown
 
 CJ, WAR = "california_jack", "threefour_war"

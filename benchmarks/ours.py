@@ -14,10 +14,10 @@ from benchmarks.timing import Work, repeated
 from cardenvs import agents
 from cardenvs.core.records import Array
 from cardenvs.envs.sb3 import CardVecEnv
+from cardenvs.measures.lineups import play_lineups
 from cardenvs.train import evaluate
 from cardenvs.train.config import read_config
 from cardenvs.train.learner import Learner
-from cardenvs.train.measures.lineups import play_lineups
 
 
 def aec(env: Any) -> Work:

@@ -108,7 +108,7 @@ def soaker(game: Any, is_sound: Callable[[Any], bool]) -> Callable[[Array, int],
             while s.playing and made < stop:
                 if not s.legal:
                     return -1
-                advance(s, choose(s.whims, s.legal))
+                advance(s, choose(s.action_stream, s.legal))
                 made += 1
                 if not is_sound(s):
                     return -1

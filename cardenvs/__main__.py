@@ -1,6 +1,6 @@
 """`python -m cardenvs` is the `cardenvs` command."""
 
-from cardenvs.train.cli import main
+from cardenvs.cli.commands import main
 
 if __name__ == "__main__":
     main()

@@ -36,7 +36,7 @@ class Engine:
     open_one: Callable[..., None]
     deal_one: Callable[..., int]
     move_one: Callable[..., int]
-    whim_one: Callable[..., int]
+    random_action_one: Callable[..., int]
     look_one: Callable[..., None]
     settle_one: Callable[..., int]
 
@@ -44,7 +44,7 @@ class Engine:
 @inlined
 def _seed(s: Table, seed: np.uint64, deal: int) -> None:
     seed_stream(s.shuffles, seed, 2 * deal)
-    seed_stream(s.whims, seed, 2 * deal + 1)
+    seed_stream(s.action_stream, seed, 2 * deal + 1)
 
 
 @inlined
@@ -90,7 +90,7 @@ def engine(game: Game) -> Engine:
     @inlined
     def advance(s: Table, action: int) -> None:
         """Play, at random if the action is illegal, and deal the next hand if there is one."""
-        game.play(s, action if _is_legal(s, action) else choose(s.whims, s.legal))
+        game.play(s, action if _is_legal(s, action) else choose(s.action_stream, s.legal))
         if s.seat == NOBODY and s.playing:
             deal_on(s)
 
@@ -189,7 +189,7 @@ def engine(game: Game) -> Engine:
         for i in range(len(tables)):
             s = tables[i]
             while s.playing:
-                advance(s, choose(s.whims, s.legal))
+                advance(s, choose(s.action_stream, s.legal))
                 decisions += 1
             pay(s, (1 << s.num_players) - 1, rewards[i])
             deal_on(s)
@@ -244,8 +244,8 @@ def engine(game: Game) -> Engine:
         return seat
 
     @loop(game)
-    def whim_one(tables: Array) -> int:
-        return choose(tables[0].whims, tables[0].legal)
+    def random_action_one(tables: Array) -> int:
+        return choose(tables[0].action_stream, tables[0].legal)
 
     @loop(game)
     def look_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
@@ -272,7 +272,7 @@ def engine(game: Game) -> Engine:
         open_one,
         deal_one,
         move_one,
-        whim_one,
+        random_action_one,
         look_one,
         settle_one,
     )

@@ -1,6 +1,7 @@
 """A game together with its checked options."""
 
 import importlib
+import math
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -29,6 +30,13 @@ class Spec:
         table = np.zeros(1, self.game.STATE)
         self.game.set_options(table[0], checked)
         self.num_players = int(table[0].num_players)
+        sides = getattr(self.game, "sides", lambda _: range(self.num_players))(checked)
+        self.sides: tuple[int, ...] = tuple(sides)
+        """Each seat's side. Without partners, a seat is a side of its own."""
+        self.num_sides = max(self.sides) + 1
+        rewards = getattr(self.game, "reward_range", lambda _: (-math.inf, math.inf))(checked)
+        self.reward_range: tuple[float, float] = rewards
+        """The least and the most that a seat can be paid for an episode."""
         self.cards: list[int] = table[0].deck[: table[0].deck_size].tolist()
         self.cards_used = int(table[0].deck_needed)
         """The most that one hand can use."""

@@ -11,9 +11,9 @@ import pytest
 import cardenvs
 import cardenvs.train
 from cardenvs import agents
+from cardenvs.measures.recording import record_game
 from cardenvs.records import read_record
 from cardenvs.train import evaluate, exploit, tournament
-from cardenvs.train.watching import record_game
 from cardenvs.view.exports import export
 from tests.helpers import CJ, MICRO, TINY, positions
 

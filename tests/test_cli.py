@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from cardenvs.train.cli import main
+from cardenvs.cli.commands import main
 from tests.helpers import CJ, WAR, python
 
 

@@ -69,5 +69,5 @@ def test_the_rules_never_index_out_of_bounds():
 
 def test_importing_the_package_loads_nothing_heavy():
     heavy = {"torch", "numba", "matplotlib", "PIL"}
-    script = f"import sys, cardenvs.train.cli; print({heavy} & set(sys.modules))"
+    script = f"import sys, cardenvs.cli.commands; print({heavy} & set(sys.modules))"
     assert python("-c", script).stdout.strip() == "set()"

@@ -5,10 +5,10 @@ import pytest
 
 import cardenvs
 from cardenvs import agents
+from cardenvs.measures.duplicate import play_duplicate
+from cardenvs.measures.intervals import mean_of, rate_of
 from cardenvs.seeds import NAMES, TRAINING_SEEDS, evaluation_seed
 from cardenvs.train import evaluate
-from cardenvs.train.measures.duplicate import play_duplicate
-from cardenvs.train.measures.intervals import mean_of, rate_of
 from tests.helpers import CJ, MINI, WAR
 
 

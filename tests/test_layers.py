@@ -10,8 +10,11 @@ LAYERS = [
     ("specs", "engine", "records"),
     ("batch",),
     ("agents",),
+    ("arena", "workers"),
     ("envs", "view"),
-    ("train", "__main__"),
+    ("measures",),
+    ("train",),
+    ("cli", "__main__"),
 ]
 LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 RL_LIBRARIES = {"gymnasium", "pettingzoo", "pyspiel", "sb3_contrib", "stable_baselines3", "torch"}

@@ -7,8 +7,8 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test
 
 import cardenvs
+from cardenvs.measures.recording import record_game
 from cardenvs.train import evaluate, exploit, tournament
-from cardenvs.train.watching import record_game
 from cardenvs.view.exports import export
 from tests.helpers import random_actions
 

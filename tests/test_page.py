@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from cardenvs.core.cards import RANK, SUIT
-from cardenvs.train.watching import record_game
+from cardenvs.measures.recording import record_game
 from cardenvs.view.exports import export
 from cardenvs.view.replay import story
 from tests.helpers import WAR

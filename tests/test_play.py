@@ -4,9 +4,9 @@ import itertools
 
 import pytest
 
+from cardenvs.cli.playing import play
 from cardenvs.core.cards import card_name
 from cardenvs.records import read_record
-from cardenvs.train.playing import play
 from tests.helpers import CJ, WAR, python
 
 

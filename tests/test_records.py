@@ -11,9 +11,9 @@ from PIL import Image
 import cardenvs
 from cardenvs.core.cards import card_in_words
 from cardenvs.core.scene import EVERYONE
+from cardenvs.measures.recording import record_game
 from cardenvs.records import read_record
 from cardenvs.train import evaluate
-from cardenvs.train.watching import record_game
 from cardenvs.view.exports import export
 from cardenvs.view.replay import replay, story
 from tests.helpers import CJ, MINI, WAR, every_table, turns

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 import cardenvs
+from cardenvs.measures.lineups import mixed_tables
+from cardenvs.measures.ratings import rate
 from cardenvs.train import evaluate, tournament
-from cardenvs.train.measures.lineups import mixed_tables
-from cardenvs.train.measures.ratings import rate
 from tests.helpers import CJ, WAR
 
 BOTS = ["folder", "heuristic", "random", "caller"]

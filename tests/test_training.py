@@ -10,7 +10,8 @@ import torch
 
 import cardenvs
 from cardenvs import agents, configs
-from cardenvs.train import evaluate, load_model, run_folder, train
+from cardenvs.core import folders
+from cardenvs.train import evaluate, load_model, train
 from cardenvs.train.config import read_config
 from cardenvs.train.learner import Learner
 from tests.helpers import CJ, TINY, WAR, positions, weights
@@ -88,7 +89,7 @@ def test_minutes_take_the_place_of_steps(tmp_path):
 def test_no_run_is_overwritten(run, folder, tmp_path, monkeypatch):
     with pytest.raises(cardenvs.InputError, match="already in use"):
         train(CJ, folder, steps=1, **TINY)
-    with run_folder.claimed(folder), pytest.raises(cardenvs.InputError, match="another run"):
+    with folders.claimed(folder), pytest.raises(cardenvs.InputError, match="another run"):
         train(CJ, folder, resume=True)
     monkeypatch.chdir(tmp_path)
     assert [train(CJ, steps=1, **TINY).folder.name for _ in range(2)] == [f"{CJ}-1", f"{CJ}-2"]

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from cardenvs.core.errors import needs_extra
 
 if TYPE_CHECKING:
+    from cardenvs.measures.evaluation import Report as Report
+    from cardenvs.measures.evaluation import evaluate as evaluate
+    from cardenvs.measures.tournaments import tournament as tournament
     from cardenvs.train.algorithms.base import Algorithm as Algorithm
     from cardenvs.train.algorithms.dqn import MaskedDQN as MaskedDQN
     from cardenvs.train.algorithms.foresight import Foresight as Foresight
     from cardenvs.train.algorithms.mmd import MagneticMirrorDescent as MagneticMirrorDescent
     from cardenvs.train.algorithms.ppo import SelfPlayPPO as SelfPlayPPO
     from cardenvs.train.algorithms.seat_buffer import SeatBuffer as SeatBuffer
-    from cardenvs.train.measures.evaluation import Report as Report
-    from cardenvs.train.measures.evaluation import evaluate as evaluate
-    from cardenvs.train.measures.exploiting import exploit as exploit
-    from cardenvs.train.measures.tournaments import tournament as tournament
+    from cardenvs.train.exploiting import exploit as exploit
     from cardenvs.train.self_play import SelfPlayEnv as SelfPlayEnv
     from cardenvs.train.studies.running import study as study
     from cardenvs.train.training import Run as Run
@@ -23,21 +23,21 @@ if TYPE_CHECKING:
     from cardenvs.train.training import train as train
 
 _HOMES = {
-    "Algorithm": "algorithms.base",
-    "Foresight": "algorithms.foresight",
-    "MaskedDQN": "algorithms.dqn",
-    "MagneticMirrorDescent": "algorithms.mmd",
-    "SelfPlayPPO": "algorithms.ppo",
-    "SeatBuffer": "algorithms.seat_buffer",
+    "Algorithm": "train.algorithms.base",
+    "Foresight": "train.algorithms.foresight",
+    "MaskedDQN": "train.algorithms.dqn",
+    "MagneticMirrorDescent": "train.algorithms.mmd",
+    "SelfPlayPPO": "train.algorithms.ppo",
+    "SeatBuffer": "train.algorithms.seat_buffer",
     "Report": "measures.evaluation",
     "evaluate": "measures.evaluation",
-    "exploit": "measures.exploiting",
+    "exploit": "train.exploiting",
     "tournament": "measures.tournaments",
-    "SelfPlayEnv": "self_play",
-    "study": "studies.running",
-    "Run": "training",
-    "load_model": "training",
-    "train": "training",
+    "SelfPlayEnv": "train.self_play",
+    "study": "train.studies.running",
+    "Run": "train.training",
+    "load_model": "train.training",
+    "train": "train.training",
 }
 
 
@@ -46,4 +46,4 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     with needs_extra("train"):
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(import_module(f"cardenvs.{_HOMES[name]}"), name)

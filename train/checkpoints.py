@@ -60,7 +60,7 @@ def restore_checkpoint(folder: Path, learner: Learner) -> list[Point]:
             )
         return []
     path = saved_checkpoints(folder)[-1]
-    tensors = read_tensors(path)
+    tensors = {re.sub("whims$", "action_stream", key): t for key, t in read_tensors(path).items()}
     steps, curve = _read_about(tensors.pop("about/json", None), path)
     moments: dict[int, dict[str, Tensor]] = {}
     for key in list(tensors):

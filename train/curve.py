@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cardenvs.core.files import write_csv, write_whole
-from cardenvs.train.charts import learning_curves
+from cardenvs.view.charts import learning_curves
 
 
 class Point(NamedTuple):

@@ -9,11 +9,11 @@ from stable_baselines3.common.logger import configure
 
 from cardenvs import agents
 from cardenvs.agents.policies import save_policy
+from cardenvs.measures.evaluation import evaluate
 from cardenvs.train.checkpoints import save_checkpoint
 from cardenvs.train.curve import Point, save_curve
 from cardenvs.train.learner import Learner
-from cardenvs.train.measures.evaluation import evaluate
-from cardenvs.train.terminal import progress_bar
+from cardenvs.view.terminal import progress_bar
 
 
 class Sitting:

@@ -14,6 +14,7 @@ from stable_baselines3.common.logger import Logger
 
 from cardenvs import agents
 from cardenvs.agents.neural import NeuralAgent
+from cardenvs.core import folders
 from cardenvs.core.errors import InputError, UntrainedRulesWarning
 from cardenvs.core.files import as_path
 from cardenvs.train import run_folder
@@ -51,10 +52,10 @@ def train(
     """
     settings = read_config(config).changed(changes)
     if not resume:
-        folder = run_folder.next_folder(settings.game) if out is None else as_path("out", out)
-        run_folder.require_unused(folder)
+        folder = folders.next_folder(settings.game) if out is None else as_path("out", out)
+        folders.require_unused(folder)
     else:
-        folder = run_folder.latest_folder(settings.game) if out is None else as_path("out", out)
+        folder = folders.latest_folder(settings.game) if out is None else as_path("out", out)
         settings = _resumed_config(folder, settings, changes)
     return run_in(folder, settings, resume, progress)
 
@@ -64,9 +65,9 @@ def run_in(folder: Path, config: Config, resume: bool, progress: bool) -> Run:
     with torch_settings(config.threads):
         # A resumed run's own policy gives the network's size, and is refused if it no longer fits.
         learner = new_learner(config, folder if (folder / "policy.json").exists() else None)
-        with run_folder.claimed(folder), _interrupts_deferred(folder) as interrupted:
+        with folders.claimed(folder), _interrupts_deferred(folder) as interrupted:
             if not resume:
-                run_folder.require_unused(folder)  # Another run may have begun since we looked.
+                folders.require_unused(folder)  # Another run may have begun since we looked.
             curve = restore_checkpoint(folder, learner)
             sitting = Sitting(learner, folder, curve)
             if sitting.part_done < 1 or not curve:
@@ -104,7 +105,7 @@ def _neural_agent(name: str | PathLike[str], game: str, options: Mapping[str, An
 
 def _resumed_config(folder: Path, given: Config, changes: Mapping[str, Any]) -> Config:
     if not (folder / run_folder.CONFIG).is_file():
-        if run_folder.is_blank(folder):  # It was stopped before it had written anything.
+        if folders.is_blank(folder):  # It was stopped before it had written anything.
             return given
         raise InputError(f"there is no run to resume in {folder}")
     saved = read_config(folder / run_folder.CONFIG)

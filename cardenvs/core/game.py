@@ -19,7 +19,7 @@ class Table:
 
     legal: int = field(np.int64)  # The set of actions open to `seat`.
     shuffles: Stream = field(np.uint64, 1)
-    whims: Stream = field(np.uint64, 1)  # Random moves draw from here, leaving the deals alone.
+    action_stream: Stream = field(np.uint64, 1)  # For random moves, leaving the deals alone.
     hands_played: int = field(np.int32)
     playing: int = field(np.int16)  # The seats whose episode has not ended.
     seat: int = field(np.int8)  # Who is to act: NOBODY once the hand is over.
@@ -31,7 +31,12 @@ class Table:
 
 
 class Game(Hashable, Protocol):
-    """A game is a module with these members. `s` is one record of dtype `STATE`."""
+    """A game is a module with these members. `s` is one record of dtype `STATE`.
+
+    It may also have two functions of its checked options. `sides(options)` gives each seat's side,
+    numbered from 0, where partners share a reward. `reward_range(options)` gives the least and the
+    most that a seat can be paid for an episode from the usual start, to which intervals then keep.
+    """
 
     VERSION: int
     """Changes when the rules or the observation do."""

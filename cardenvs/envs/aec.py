@@ -197,7 +197,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             self.check_action(action)
         count = self.infos[self.agent_selection]["illegal_actions"]
         self.infos[self.agent_selection] = {"illegal_actions": count + 1}
-        return engine(self.spec.game).whim_one(self._tables)
+        return engine(self.spec.game).random_action_one(self._tables)
 
     def _finish_step(self, seat: int) -> None:
         """All that a step may need besides passing the turn."""

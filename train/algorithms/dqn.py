@@ -123,8 +123,8 @@ class MaskedDQN(DQN, Algorithm):
         """Epsilon-greedy among the legal actions."""
         legal = np.atleast_2d(action_masks) != 0
         best = self.q_net((torch.tensor(np.atleast_2d(observation)), legal)).argmax(dim=1)
-        whim = 0.0 if deterministic else self.exploration_rate
-        chances = whim * legal / legal.sum(axis=1, keepdims=True)
-        chances[np.arange(len(legal)), best.cpu().numpy()] += 1 - whim
+        epsilon = 0.0 if deterministic else self.exploration_rate
+        chances = epsilon * legal / legal.sum(axis=1, keepdims=True)
+        chances[np.arange(len(legal)), best.cpu().numpy()] += 1 - epsilon
         actions = sample(chances.astype(np.float32), self._stream)
         return actions.reshape(np.shape(observation)[:-1]), None

@@ -11,12 +11,12 @@ from rich.table import Table
 from rich.text import Text
 
 from cardenvs.core.files import write_csv, write_whole
+from cardenvs.measures.intervals import Estimate, mean_of
 from cardenvs.specs import Spec
-from cardenvs.train.charts import learning_curves
-from cardenvs.train.measures.intervals import Estimate, mean_of
-from cardenvs.train.studies.legs import Check
 from cardenvs.train.studies.plan import Plan
-from cardenvs.train.terminal import Printable
+from cardenvs.train.studies.segments import Check
+from cardenvs.view.charts import learning_curves
+from cardenvs.view.terminal import Printable
 
 
 @dataclass(frozen=True)

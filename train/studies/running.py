@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cardenvs import agents
+from cardenvs.core import folders
 from cardenvs.core.errors import InputError
 from cardenvs.core.files import as_path, read_json, write_files, write_whole
 from cardenvs.core.settings import Settings
@@ -16,11 +17,11 @@ from cardenvs.train import run_folder
 from cardenvs.train.algorithms.base import find_algorithm
 from cardenvs.train.checkpoints import saved_checkpoints
 from cardenvs.train.studies.findings import Failure, Findings, find
-from cardenvs.train.studies.legs import Check, Files, checkpoint_files, run_leg
 from cardenvs.train.studies.plan import Plan, read_plan
-from cardenvs.train.terminal import progress_bar
-from cardenvs.train.workers.luggage import agent_files
-from cardenvs.train.workers.pools import Pool, hire
+from cardenvs.train.studies.segments import Check, Files, checkpoint_files, run_segment
+from cardenvs.view.terminal import progress_bar
+from cardenvs.workers.job_files import agent_files
+from cardenvs.workers.pools import Pool, make_pool
 
 FORMAT = 1
 _MARK = "cardenvs-study.json"
@@ -45,10 +46,10 @@ def study(
     if (folder / _MARK).is_file():
         read_json(folder / _MARK, "the mark of a study", FORMAT)
     else:
-        run_folder.require_unused(folder, "choose another --out")
-    with hire(workers, ray) as pool:
+        folders.require_unused(folder, "choose another --out")
+    with make_pool(workers, ray) as pool:
         trials = [_Trial(plan, arm, seed, folder, pool) for seed in plan.seeds for arm in plan.arms]
-        with run_folder.claimed(folder):
+        with folders.claimed(folder):
             for trial in trials:
                 trial.recall()
             write_whole(folder / _MARK, json.dumps({"format": FORMAT}).encode())
@@ -65,7 +66,7 @@ def _finish(trials: list["_Trial"], pool: Pool, checks: int, progress: bool) -> 
     with progress_bar(progress) as bar:
         done = sum(len(trial.checks) for trial in trials)
         task = bar.add_task("study", total=len(trials) * checks, completed=done, status="")
-        for trial, job in pool.work_through(waiting, lambda trial: trial.next_leg(pool)):
+        for trial, job in pool.work_through(waiting, lambda trial: trial.next_segment(pool)):
             if error := job.exception():
                 failures.append(
                     Failure(trial.arm, trial.config.seed, f"{type(error).__name__}: {error}")
@@ -127,7 +128,7 @@ class _Trial:
                 )
         self.checks = saved.checks
 
-    def next_leg(self, pool: Pool) -> Future[tuple[Files, Check]]:
+    def next_segment(self, pool: Pool) -> Future[tuple[Files, Check]]:
         plan, number = self.plan, len(self.checks) + 1
         if not self.checks:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -140,11 +141,11 @@ class _Trial:
         deals = (evaluation_seed(plan.deals) + self.config.seed) % 2**63
         files = checkpoint_files(self.folder)
         return pool.submit(
-            run_leg, config, files, plan.shared().spec(), self._opponents, plan.games, deals
+            run_segment, config, files, plan.shared().spec(), self._opponents, plan.games, deals
         )
 
     def keep(self, files: Files, check: Check) -> None:
-        files[run_folder.CONFIG] = run_folder.config_text(self.config)  # Not the leg's.
+        files[run_folder.CONFIG] = run_folder.config_text(self.config)  # Not the segment's.
         write_files(self.folder, files)
         self.checks.append(check)
         self._note_checks()

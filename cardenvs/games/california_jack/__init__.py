@@ -4,7 +4,7 @@ from cardenvs.core.cards import NUM_CARDS, card_name
 
 from .hidden import imagine, recall
 from .observation import OBSERVATION, TRUTH, observe, reveal
-from .options import Options, set_options, set_position
+from .options import Options, reward_range, set_options, set_position
 from .rules import deal, payoff, play, start
 from .scene import scene
 from .state import STATE

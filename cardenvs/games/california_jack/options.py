@@ -48,6 +48,11 @@ class Options(Settings):
         return self
 
 
+def reward_range(options: Options) -> tuple[float, float]:
+    most = 1.0 if options.episode == "match" else 3.0 + ("J" in options.ranks)
+    return -most, most
+
+
 def set_options(s: State, options: Options) -> None:
     cards = [13 * suit + RANKS.index(r) for suit in range(options.suits) for r in options.ranks]
     s.num_players = 2

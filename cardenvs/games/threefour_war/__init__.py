@@ -2,7 +2,7 @@
 
 from .hidden import imagine, recall
 from .observation import OBSERVATION, TRUTH, observe, reveal
-from .options import Options, set_options, set_position
+from .options import Options, reward_range, set_options, set_position
 from .rules import deal, play, start
 from .scene import scene
 from .showdown import payoff

@@ -35,6 +35,15 @@ class Options(Settings):
     )
 
 
+def reward_range(options: Options) -> tuple[float, float]:
+    rivals = options.num_players - 1
+    if options.episode == "match":
+        return -1 / rivals, 1.0
+    # Nobody can lose more than their stack and their share of the starting pot.
+    most_lost = options.stack + options.starting_pot / options.num_players
+    return -most_lost, rivals * most_lost
+
+
 def set_options(s: State, options: Options) -> None:
     s.num_players = options.num_players
     s.deck[:] = range(NUM_CARDS)

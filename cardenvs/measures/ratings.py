@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from cardenvs.core.records import Array
-from cardenvs.train.measures.intervals import Estimate
+from cardenvs.measures.intervals import Estimate
 
 RESAMPLES = 1000
 _ELO = 400 / np.log(10)

@@ -28,7 +28,7 @@ def agent_files(name: Any) -> list[Path]:
     )
 
 
-class Luggage:
+class JobFiles:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         self._folders: dict[Path, str] = {}

@@ -14,8 +14,8 @@ from cardenvs.agents import Agent, AgentLike
 from cardenvs.core.errors import whole_number
 from cardenvs.core.scene import Beat, player_name
 from cardenvs.core.sets import members
+from cardenvs.measures.recording import annotated, ask, fill_seats, seat_all
 from cardenvs.records import require_new
-from cardenvs.train.watching import annotated, ask, fill_seats, seat_all
 from cardenvs.view.replay import told_step
 from cardenvs.view.text import scene_text
 

@@ -12,18 +12,18 @@ import numpy as np
 from cardenvs import agents
 from cardenvs.agents import AgentLike
 from cardenvs.agents.profiling import habit_names
+from cardenvs.core import folders
 from cardenvs.core.errors import InputError, UntrainedRulesWarning
 from cardenvs.core.files import as_path
 from cardenvs.core.records import Array
+from cardenvs.measures.evaluation import Result, deals_for
+from cardenvs.measures.league import Entrant, League
+from cardenvs.measures.lineups import Played, cross_play, mixed_tables, play_lineups
+from cardenvs.measures.ratings import rate
 from cardenvs.seeds import evaluation_seed
 from cardenvs.specs import Spec
-from cardenvs.train import run_folder
-from cardenvs.train.measures.evaluation import Result, deals_for
-from cardenvs.train.measures.league import Entrant, League
-from cardenvs.train.measures.lineups import Played, cross_play, mixed_tables, play_lineups
-from cardenvs.train.measures.ratings import rate
-from cardenvs.train.terminal import progress_bar
-from cardenvs.train.workers.pools import Pool, hire
+from cardenvs.view.terminal import progress_bar
+from cardenvs.workers.pools import Pool, make_pool
 
 MAX_ENTRANTS = 64
 MAX_RESULTS = 200_000_000
@@ -64,7 +64,7 @@ def tournament(
         lineups[:, len(crossed) :] = mixed_tables(len(players), seats, deals, seed)
 
     folder = None if out is None else as_path("out", out)
-    with hire(workers, ray) as pool, run_folder.begun(folder) if folder else nullcontext():
+    with make_pool(workers, ray) as pool, folders.begun(folder) if folder else nullcontext():
         played = _play(spec, players, lineups, seed, pool, progress)
         names = _distinct([agents.name_of(player) for player in players])
         ranked = sorted(

@@ -8,11 +8,11 @@ from pathlib import Path
 from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.files import write_files
 from cardenvs.core.settings import Settings
+from cardenvs.measures.evaluation import evaluate
+from cardenvs.measures.game_tree import game_tree, is_small
 from cardenvs.specs import Spec
 from cardenvs.train.checkpoints import saved_checkpoints
 from cardenvs.train.config import Config
-from cardenvs.train.measures.evaluation import evaluate
-from cardenvs.train.measures.game_tree import game_tree, is_small
 from cardenvs.train.training import new_learner, run_in
 
 Files = dict[str, bytes]
@@ -30,7 +30,7 @@ def checkpoint_files(folder: Path) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in latest}
 
 
-def run_leg(
+def run_segment(
     config: Config, files: Files, spec: Spec, opponents: dict[str, str], games: int, seed: int
 ) -> tuple[Files, Check]:
     """Train to the config's length, from the checkpoint in `files` if there is one.

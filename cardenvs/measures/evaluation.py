@@ -16,12 +16,12 @@ from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.files import as_path
 from cardenvs.core.records import Array
 from cardenvs.envs.aec import CardEnv
+from cardenvs.measures.duplicate import play_duplicate
+from cardenvs.measures.intervals import Estimate, mean_of, rate_of
+from cardenvs.measures.recording import annotated
 from cardenvs.seeds import evaluation_seed
 from cardenvs.specs import Spec
-from cardenvs.train.measures.duplicate import play_duplicate
-from cardenvs.train.measures.intervals import Estimate, mean_of, rate_of
-from cardenvs.train.terminal import Printable, progress_bar
-from cardenvs.train.watching import annotated
+from cardenvs.view.terminal import Printable, progress_bar
 
 MAX_GAMES = 100_000_000
 

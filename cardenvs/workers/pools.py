@@ -130,7 +130,7 @@ def unpickle_and_run(job: bytes) -> Any:
         raise RuntimeError(f"{type(error).__name__}: {error}") from error
 
 
-def hire(workers: int | None, ray: str | None) -> AbstractContextManager[Pool]:
+def make_pool(workers: int | None, ray: str | None) -> AbstractContextManager[Pool]:
     if ray is None:
         size = cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
         return closing(LocalPool(size))
@@ -139,6 +139,6 @@ def hire(workers: int | None, ray: str | None) -> AbstractContextManager[Pool]:
     if workers is not None:
         raise InputError("give workers or ray, not both: a cluster uses all of its CPUs")
     with needs_extra("ray"):
-        from cardenvs.train.workers.cluster import RayPool
+        from cardenvs.workers.cluster import RayPool
 
     return closing(RayPool(ray))

@@ -109,7 +109,7 @@ def tournament(
     as_json: AsJson = False,
 ) -> None:
     """Play every AGENT against every other on the same deals, and rate and profile them."""
-    from cardenvs.train.run_folder import next_folder
+    from cardenvs.core.folders import next_folder
 
     out = out or next_folder("tournament")
     given = {
@@ -206,8 +206,8 @@ def replay(
     record: RecordFile = None,
 ) -> None:
     """Write a page that steps through a game, or a GIF of it."""
+    from cardenvs.measures.recording import record_game
     from cardenvs.records import read_record
-    from cardenvs.train.watching import record_game
     from cardenvs.view.exports import check_target, export
 
     check_target(out)
@@ -238,7 +238,7 @@ def play(
     record: RecordFile = None,
 ) -> None:
     """Play against agents in the terminal."""
-    from cardenvs.train.playing import play as run_game
+    from cardenvs.cli.playing import play as run_game
 
     run_game(game, against or None, seat, seed, record, **parse_options(game, options))
 

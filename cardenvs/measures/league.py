@@ -10,10 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from cardenvs.core.files import as_path, write_whole
+from cardenvs.measures.evaluation import Result
+from cardenvs.measures.intervals import Estimate
 from cardenvs.specs import Spec
-from cardenvs.train.measures.evaluation import Result
-from cardenvs.train.measures.intervals import Estimate
-from cardenvs.train.terminal import Printable
+from cardenvs.view.terminal import Printable
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class League(Printable):
 
     def save(self, out: str | PathLike[str]) -> None:
         """Write `results.json` and `heat_map.png` in a folder."""
-        from cardenvs.train.charts import heat_map
+        from cardenvs.view.charts import heat_map
 
         folder = as_path("out", out)
         folder.mkdir(parents=True, exist_ok=True)

@@ -12,8 +12,8 @@ import ray
 from ray.exceptions import NodeDiedError, WorkerCrashedError
 
 from cardenvs.core.errors import InputError
-from cardenvs.train.workers.luggage import Luggage
-from cardenvs.train.workers.pools import LOST, RETRIES, Pool, pickled, unpickle_and_run
+from cardenvs.workers.job_files import JobFiles
+from cardenvs.workers.pools import LOST, RETRIES, Pool, pickled, unpickle_and_run
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class RayPool(Pool):
         if self._joined:
             _require_cluster(address)
             ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-        self._luggage = Luggage()
+        self._files = JobFiles()
         self._stored: Any = None
         self._tasks: dict[Future[Any], Any] = {}
 
@@ -36,12 +36,12 @@ class RayPool(Pool):
 
     def pack(self, name: Any) -> Any:
         self._stored = None
-        return self._luggage.pack(name)
+        return self._files.pack(name)
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         if self._stored is None:
-            self._luggage.pack_modules()
-            self._stored = ray.put(self._luggage)
+            self._files.pack_modules()
+            self._stored = ray.put(self._files)
         task = _run.remote(self._stored, pickled(function, arguments))
         job: Future[T] = Future()
         self._tasks[job] = task
@@ -66,8 +66,8 @@ class RayPool(Pool):
 
 
 @ray.remote(num_cpus=1, max_retries=RETRIES)
-def _run(luggage: Luggage, job: bytes) -> Any:
-    with luggage.unpacked():
+def _run(files: JobFiles, job: bytes) -> Any:
+    with files.unpacked():
         return unpickle_and_run(job)
 
 

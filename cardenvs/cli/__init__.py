@@ -1,0 +1,1 @@
+"""The `cardenvs` command, and play in the terminal."""

@@ -1,0 +1,63 @@
+"""The folder of a run, study or tournament: naming it, and keeping others out of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from cardenvs.core.errors import InputError
+
+_LOCK = ".lock"
+
+
+def _numbered(name: str) -> dict[int, Path]:
+    found = ((path.name.removeprefix(f"{name}-"), path) for path in Path("runs").glob(f"{name}-*"))
+    return {int(number): path for number, path in found if number.isdecimal()}
+
+
+def next_folder(game: str) -> Path:
+    return Path("runs", f"{game}-{max(_numbered(game), default=0) + 1}")
+
+
+def latest_folder(game: str) -> Path:
+    folders = _numbered(game)
+    if not folders:
+        raise InputError(f"there is no runs/{game}-N to resume; name the run's folder with --out")
+    return folders[max(folders)]
+
+
+def is_blank(folder: Path) -> bool:
+    """Whether it is a folder with at most the hidden files of a run that was stopped at once."""
+    return folder.is_dir() and all(
+        path.name == _LOCK or path.match(".*.partial") for path in folder.iterdir()
+    )
+
+
+def require_unused(folder: Path, remedy: str = "choose another --out, or add --resume") -> None:
+    if folder.exists() and not is_blank(folder):
+        raise InputError(f"{folder} is already in use; {remedy}")
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other runs out of the folder. The claim ends with the process, however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / _LOCK, timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"another run is writing to {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def begun(folder: Path) -> Iterator[None]:
+    """`claimed`, for a folder that must be new or empty."""
+    require_unused(folder, "choose another --out")
+    with claimed(folder):
+        require_unused(folder, "choose another --out")  # It may have been used since we looked.
+        yield
