@@ -1,16 +1,16 @@
 """Pools of workers on this machine. A job is a function of its arguments, so it can be retried."""
 
+import multiprocessing
 import os
 import pickle
 import queue
 import signal
 import sys
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -93,19 +93,23 @@ class LocalPool(Pool):
 
 
 def _executor() -> Any:
-    return loky.ProcessPoolExecutor(1, env=ONE_THREAD, initializer=_serve)
+    # Every system closes a dead process's pipes, whereas Windows keeps its id as the parent's.
+    watched, held = multiprocessing.Pipe(duplex=False)
+    executor = loky.ProcessPoolExecutor(1, env=ONE_THREAD, initializer=_serve, initargs=(watched,))
+    executor.keep_open = held
+    return executor
 
 
-def _serve() -> None:
-    """Leave Ctrl-C and standard output to the parent, and end when it does."""
+def _serve(parent: Any) -> None:
+    """Leave Ctrl-C and standard output to the parent, and end when its pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
-    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(1)
+def _end_with(parent: Any) -> None:
+    with suppress(EOFError):
+        parent.recv_bytes()
     os._exit(1)
 
 
