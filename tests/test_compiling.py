@@ -3,7 +3,12 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.helpers import ROOT, isolated, python
+import numba
+import pytest
+
+import cardenvs
+from cardenvs.core.compiling import kernel, loop
+from tests.helpers import CJ, ROOT, isolated, python
 
 SCRIPT = """
 import cardenvs
@@ -15,10 +20,12 @@ print(tables[0].score[0], len(open_one.stats.cache_hits))
 """
 
 
+def copy_package(folder):
+    shutil.copytree(ROOT / "cardenvs", folder / "cardenvs", ignore=shutil.ignore_patterns("__py*"))
+
+
 def test_the_cache_is_used_by_a_second_process_and_dropped_when_a_rule_changes(tmp_path):
-    shutil.copytree(
-        ROOT / "cardenvs", tmp_path / "cardenvs", ignore=shutil.ignore_patterns("__py*")
-    )
+    copy_package(tmp_path)
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
 
     def run():
@@ -31,6 +38,107 @@ def test_the_cache_is_used_by_a_second_process_and_dropped_when_a_rule_changes(t
     assert run() == ["2", "0"]
 
 
+OUTSIDE = {
+    "shared.py": """
+import numpy as np
+from numba.extending import overload
+BONUS, TABLE = 1, np.array([10])
+def plain(): ...
+overload(plain)(lambda: lambda: 100)
+def unrelated(): return 7
+""",
+    "game/parts/helper.py": """
+from cardenvs.core.compiling import inlined
+import shared
+@inlined
+def helper(): return 1000 + shared.TABLE[0] + shared.plain()
+""",
+    "game/rules.py": """
+from cardenvs.core.compiling import kernel
+from game.parts.helper import helper
+from shared import BONUS
+@kernel
+def score(): return helper() + BONUS
+""",
+    "main.py": """
+from cardenvs.core.compiling import loop
+from game import rules
+@loop()
+def run(): return rules.score()
+print(run(), len(run.stats.cache_hits))
+""",
+}
+
+
+def test_the_cache_follows_what_is_compiled_in_wherever_it_is_and_nothing_else(tmp_path):
+    for name, source in OUTSIDE.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(source)
+
+    def after(name, old, new):
+        (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
+        environment = os.environ | {"PYTHONPATH": str(ROOT)}
+        return python("-B", "main.py", cwd=tmp_path, env=environment).stdout.strip()
+
+    assert after("shared.py", "", "") == "1111 0"
+    assert after("shared.py", "return 7", "return 8") == "1111 1"
+    assert after("game/parts/helper.py", "1000", "2000") == "2111 0"
+    assert after("shared.py", "= 1,", "= 2,") == "2112 0"
+    assert after("shared.py", "[10]", "[20]") == "2122 0"
+    assert after("shared.py", "100", "200") == "2222 0"
+
+
+def test_loops_that_differ_only_in_their_closures_are_cached_apart():
+    def adder(amount):
+        @kernel
+        def add(number):
+            return number + amount
+
+        @loop(add)
+        def run(number):
+            return add(number)
+
+        return run
+
+    assert [adder(amount)(10) for amount in (1, 2, 1)] == [11, 12, 11]
+
+
+def test_a_users_own_numba_code_is_left_alone():
+    cardenvs.make(CJ)
+
+    @numba.experimental.jitclass([("value", numba.int64)])
+    class Box:
+        def __init__(self):
+            self.value = 3
+
+    assert Box().value == 3
+
+
+GAMES = """
+import hashlib, sys
+import cardenvs
+from cardenvs import agents
+game, digest = sys.argv[1], hashlib.sha256()
+env, agent = cardenvs.make(game, episode="hand"), agents.load("heuristic", game, episode="hand")
+env.reset(seed=1)
+for _ in env.agent_iter():
+    seen, reward, over, _, _ = env.last()
+    digest.update(seen["observation"].tobytes() + env.state().tobytes() + str(reward).encode())
+    env.step(None if over else agent.act(**seen))
+batch, agent = cardenvs.make_batch(game, 2), agents.load("random", game, seed=0)
+step = batch.reset(seed=2)
+for _ in range(60):
+    step = batch.step(agent.act(step.observation, step.action_mask))
+    digest.update(b"".join(array.tobytes() for array in step))
+print(digest.hexdigest(), batch.play_at_random())
+"""
+
+
+def test_kernels_play_the_same_games_as_plain_python(game):
+    plain = python("-c", GAMES, game, cwd=ROOT, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert (plain.stdout, plain.stderr) == (python("-c", GAMES, game, cwd=ROOT).stdout, "")
+
+
 PLAY = """
 import cardenvs
 batch = cardenvs.make_batch("california_jack", 8)
@@ -39,6 +147,7 @@ print(batch.state().sum())
 """
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_on_a_cold_cache_all_work(tmp_path):
     cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     with ThreadPoolExecutor(3) as pool:
@@ -47,9 +156,7 @@ def test_processes_that_start_together_on_a_cold_cache_all_work(tmp_path):
 
 
 def test_a_read_only_install_works_with_nowhere_to_cache(tmp_path):
-    shutil.copytree(
-        ROOT / "cardenvs", tmp_path / "cardenvs", ignore=shutil.ignore_patterns("__py*")
-    )
+    copy_package(tmp_path)
     shell = 'mount --bind "$HOME" "$HOME" && mount -o remount,bind,ro "$HOME" && cd && "$@"'
     command = ["unshare", "-rm", "sh", "-c", shell, "sh", sys.executable, "-c", PLAY]
     done = isolated(command, env={"HOME": str(tmp_path), "PATH": os.environ["PATH"]})
@@ -57,6 +164,7 @@ def test_a_read_only_install_works_with_nowhere_to_cache(tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+@pytest.mark.slow
 def test_the_rules_never_index_out_of_bounds():
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
     tests = [

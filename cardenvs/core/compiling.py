@@ -1,16 +1,16 @@
 """Compiling with Numba, and caching the result on disk without ever using it stale."""
 
-import hashlib
-import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
+from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching
+
+from cardenvs.core.fingerprint import fingerprint
+from cardenvs.core.interpreting import interpreted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,8 +19,8 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def _compile(function: F, **options: Any) -> F:
-    _digest(function)  # Taken now, so that it is of the source that was imported.
-    return cast(F, numba.njit(**_OPTIONS, **options)(function))
+    compiler = interpreted if numba.config.DISABLE_JIT else numba.njit(**_OPTIONS, **options)
+    return cast(F, compiler(function))
 
 
 def kernel(function: F) -> F:
@@ -39,19 +39,15 @@ def summing(function: F) -> F:
 
 
 def loop(*modules: Any) -> Callable[[F], F]:
-    """Compile a function for Python to call, which uses kernels from `modules`, and cache it.
+    """Compile a function for Python to call, and cache it.
 
-    Numba notices changes to the function's own file only, and not whether bounds are checked. So
-    the cached name carries the modules' names, and a digest of their folders and of `core`.
+    The cache is keyed by every kernel and constant that the function reaches, through its globals
+    or its closure. `modules`, which may also be kernels, only add their names to that key.
     """
 
     def compile_loop(function: F) -> F:
-        key = [numba.config.BOUNDSCHECK, _file_digest(inspect.getfile(function)), _digest(loop)]
-        key += [(module.__name__, _digest(module)) for module in modules]
-        function.__qualname__ = f"{function.__name__}_{_hash(repr(key).encode())}"
         compiled: Any = _compile(function, nogil=True)
-        with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
-            compiled._cache = _CacheByName(function)
+        compiled._cache = _LoopCache(compiled, [module.__name__ for module in modules])
         return cast(F, compiled)
 
     return compile_loop
@@ -59,7 +55,39 @@ def loop(*modules: Any) -> Callable[[F], F]:
 
 def bind(function: F, *example: object) -> F:
     """A loop's machine code for arguments typed as `example`, with no type checks on each call."""
+    if numba.config.DISABLE_JIT:
+        return function
     return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, example))))
+
+
+class _LoopCache(caching.NullCache):  # type: ignore[misc]
+    """Numba notices changes to a function's own file only, and not whether bounds are checked."""
+
+    def __init__(self, compiled: Any, names: list[str]) -> None:
+        self._compiled, self._names = compiled, names
+
+    @cached_property
+    def _files(self) -> Any:
+        """Named at the first call, since only then is all that the loop uses sure to be defined."""
+        function = self._compiled.py_func
+        key = fingerprint(self._compiled, self._names, numba.config.BOUNDSCHECK)
+        function.__qualname__ = f"{function.__name__}_{key}"
+        try:
+            return _CacheByName(function)
+        except RuntimeError:  # No folder is writable, so each process compiles for itself.
+            return caching.NullCache()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        loaded = self._files.load_overload(signature, context)
+        # Processes that save at once can leave the index pointing at code for other types.
+        if loaded and loaded.signature.args == signature:
+            return loaded
+        _explain_pause()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk need only make the next start slow.
+            self._files.save_overload(signature, compiled)
 
 
 class _CacheByName(caching.FunctionCache):  # type: ignore[misc]
@@ -68,48 +96,9 @@ class _CacheByName(caching.FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return signature, codegen.magic_tuple()
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Processes that save at once can leave the index pointing at code for other types."""
-        loaded = super().load_overload(signature, context)
-        return loaded if loaded and loaded.signature.args == signature else None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # A full disk need only make the next start slow.
-            super().save_overload(signature, compiled)
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _digest(defined: Any) -> str:
-    """Of the folder in which a function or module is defined."""
-    return _folder_digest(Path(inspect.getfile(defined)).parent)
-
 
 @cache
-def _file_digest(path: str) -> str:
-    return _hash(Path(path).read_bytes())
-
-
-@cache
-def _folder_digest(folder: Path) -> str:
-    return _hash(b"".join(source.read_bytes() for source in sorted(folder.glob("*.py"))))
-
-
-class _Notice(event.Listener):  # type: ignore[misc]
-    """Tells a person at a terminal, once, why the first run pauses."""
-
-    given = False
-
-    def on_start(self, compiling: Any) -> None:
-        ours = compiling.data["dispatcher"].py_func.__module__.startswith("cardenvs.")
-        if ours and not self.given and sys.stderr and sys.stderr.isatty():
-            self.given = True
-            print("cardenvs: compiling for this machine; later runs skip this", file=sys.stderr)
-
-    def on_end(self, compiling: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Notice())
+def _explain_pause() -> None:
+    """Once, and only to a person at a terminal."""
+    if sys.stderr and sys.stderr.isatty():
+        print("cardenvs: compiling for this machine; later runs skip this", file=sys.stderr)

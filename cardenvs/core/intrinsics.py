@@ -1,13 +1,18 @@
 """The few machine operations that Numba does not offer by name. Only kernels can call them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from cardenvs.core.compiling import F
+from cardenvs.core.interpreting import interpreted
+
+_WORD = (1 << 64) - 1
 
 
 def _count(_: Any, bits: Any) -> Any:
@@ -86,26 +91,56 @@ def _scale_into(_: Any, target: Any, source: Any, factor: Any) -> Any:
     return (types.none(target, source, types.float32), build) if fits else None
 
 
-count: Callable[[int], int] = intrinsic(_count)
-"""How many bits are set."""
+def _compiled_as(typer: Any) -> Callable[[F], F]:
+    """The decorated function says the same in Python, and runs under `NUMBA_DISABLE_JIT=1`."""
 
-lowest: Callable[[int], int] = intrinsic(_lowest)
-"""The position of the lowest set bit, or 64 if there is none."""
+    def choose(plain: F) -> F:
+        return cast(F, interpreted(plain) if config.DISABLE_JIT else intrinsic(typer))
 
-highest: Callable[[int], int] = intrinsic(_highest)
-"""The position of the highest set bit, or -1 if there is none."""
+    return choose
 
-as_record: Callable[[Any, np.dtype[Any]], Any] = intrinsic(_as_record)
-"""A contiguous row's memory, seen as one record of the given dtype."""
 
-put: Callable[[Any, int, tuple[float, ...]], int] = intrinsic(_put)
-"""Write numbers of any types into a contiguous row from a place on, and give the next place."""
+@_compiled_as(_count)
+def count(bits: int) -> int:
+    """How many bits are set."""
+    return (int(bits) & _WORD).bit_count()
 
-copy_into: Callable[[Any, int, Any, int], None] = intrinsic(_copy_into)
-"""Copy so many items from the start of a contiguous array into a row, from a place on."""
 
-scale_into: Callable[[Any, Any, float], None] = intrinsic(_scale_into)
-"""Fill a record's field of floats from one of bytes, or the reverse, times a factor.
+@_compiled_as(_lowest)
+def lowest(bits: int) -> int:
+    """The position of the lowest set bit, or 64 if there is none."""
+    return count(~bits & bits - 1)
 
-It goes four at a time, which Numba's own loops do not, for fear that the two overlap.
-"""
+
+@_compiled_as(_highest)
+def highest(bits: int) -> int:
+    """The position of the highest set bit, or -1 if there is none."""
+    return (int(bits) & _WORD).bit_length() - 1
+
+
+@_compiled_as(_as_record)
+def as_record(row: Any, dtype: np.dtype[Any]) -> Any:
+    """A contiguous row's memory, seen as one record of the given dtype."""
+    return np.frombuffer(row, dtype, 1)[0]
+
+
+@_compiled_as(_put)
+def put(row: Any, at: int, values: tuple[float, ...]) -> int:
+    """Write numbers of any types into a contiguous row from a place on, and give the next place."""
+    row[at : at + len(values)] = values
+    return at + len(values)
+
+
+@_compiled_as(_copy_into)
+def copy_into(row: Any, at: int, source: Any, length: int) -> None:
+    """Copy so many items from the start of a contiguous array into a row, from a place on."""
+    row[at : at + length] = source[:length]
+
+
+@_compiled_as(_scale_into)
+def scale_into(target: Any, source: Any, factor: float) -> None:
+    """Fill a record's field of floats from one of bytes, or the reverse, times a factor.
+
+    It goes four at a time, which Numba's own loops do not, for fear that the two overlap.
+    """
+    target[:] = source * np.float32(factor)
