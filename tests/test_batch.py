@@ -1,11 +1,12 @@
 import copy
 import pickle
+import sys
 
 import numpy as np
 import pytest
 
 import cardenvs
-from tests.helpers import CJ, every_table, random_actions
+from tests.helpers import CJ, every_table, python, random_actions
 
 
 def play(batch, steps, seed=0):
@@ -45,6 +46,41 @@ def test_its_first_game_is_the_aec_game_of_the_same_seed(game, options):
 def test_threads_change_nothing(game):
     alone, shared = (cardenvs.make_batch(game, 2001, threads=threads) for threads in (1, 3))
     assert as_bytes(play(alone, 30)) == as_bytes(play(shared, 30))
+
+
+SHARED = """
+import faulthandler, sys
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np
+import cardenvs
+faulthandler.dump_traceback_later(120, exit=True)  # A torn game can spin in compiled code.
+illegal = np.full(2048, -1)
+for use in (lambda b: b.step(illegal), lambda b: b.step(illegal, active=b.all > 9),
+            lambda b: b.move(b.all, illegal), lambda b: b.deal_again(b.all)):
+    ends = []
+    for threads in (1, 2):
+        batch = cardenvs.make_batch(sys.argv[1], 2048, illegal_action="random")
+        batch.reset(seed=0)
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(use, [batch] * 200))
+        ends.append(batch.state().tobytes() + batch.illegal_actions.tobytes())
+    assert ends[0] == ends[1]
+"""
+
+
+def test_threads_that_share_a_batch_take_turns(game):
+    python("-c", SHARED, game)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce this limit")
+def test_a_batch_that_cannot_fit_is_refused_at_once_with_its_size():
+    script = f"""
+import resource, cardenvs
+resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9,) * 2)
+cardenvs.make_batch({CJ!r}, 4_000_000)
+"""
+    error = python("-c", script, check=False).stderr
+    assert "InputError: a batch of 4,000,000 games needs about 11." in error
 
 
 def test_games_differ_and_so_do_seeds(game):
