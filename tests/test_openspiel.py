@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 
@@ -54,6 +57,41 @@ def test_a_resampled_state_looks_the_same_but_is_not_the_truth(game):
         other = (player + 1) % state.num_players()
         differed += twin.observation_tensor(other) != state.observation_tensor(other)
     assert differed
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+@pytest.mark.parametrize("ranks", ["2JA", "2345"])
+def test_games_and_states_can_be_copied(clone, ranks):
+    game = pyspiel.load_game(f"cardenvs_{CJ}", {"ranks": ranks, "suits": 2, "hand_size": 2})
+    assert clone(game).spec.options == pyspiel.load_game(str(game)).spec.options
+    assert clone(game).spec.options["ranks"] == ranks
+    state = clone(game).new_initial_state()
+    while not state.is_terminal():
+        twin = clone(state)
+        for each in (state, twin):
+            each.apply_action(each.legal_actions()[0])
+        assert (str(twin), twin.returns()) == (str(state), state.returns())
+
+
+def test_a_pickled_solver_goes_on_solving():
+    from open_spiel.python.algorithms.outcome_sampling_mccfr import OutcomeSamplingSolver
+
+    game = pyspiel.load_game(f"cardenvs_{CJ}", {"ranks": "234", "suits": 2, "hand_size": 2})
+    solver = pickle.loads(pickle.dumps(OutcomeSamplingSolver(game)))
+    solver.iteration()
+    assert solver._infostates
+
+
+def test_utilities_have_the_games_own_bounds():
+    game = pyspiel.load_game(f"cardenvs_{CJ}")
+    assert (game.min_utility(), game.max_utility()) == (-4, 4)
+
+
+def test_the_observation_is_not_passed_off_as_an_information_state(game):
+    with pytest.raises(cardenvs.InputError, match="use observation_tensor"):
+        next(states(game, 0)).information_state_tensor()
 
 
 def test_its_ismcts_bot_is_an_opponent():

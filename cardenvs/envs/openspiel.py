@@ -5,7 +5,7 @@ Chance deals the order of the deck, card by card, and then the last seat deals t
 
 import hashlib
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -24,7 +24,6 @@ with needs_extra("openspiel"):
     import pyspiel
 
 _MAX_DECISIONS = 1000  # ThreeFour War's longest hand has fewer than half as many.
-_MAX_REWARD = 2.0**24
 _REMEMBERED = 1 << 15
 _TERMINAL = int(pyspiel.PlayerId.TERMINAL)
 
@@ -49,22 +48,36 @@ def _game_type(name: str) -> Any:
     )
 
 
+def _quoted(value: Any) -> Any:
+    """A state is saved with its game's string, in which `ranks=2345` would read as a number."""
+    return f"'{value}'" if isinstance(value, str) and value.isdigit() else value
+
+
+def _unquoted(value: Any) -> Any:
+    return value.strip("'") if isinstance(value, str) else value
+
+
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
     name: str
 
     def __init__(self, parameters: dict[str, Any] | None = None) -> None:
         one_hand = {} if Spec(self.name, {}).single_hand else {"episode": "hand"}
-        spec = self.spec = Spec(self.name, {**(parameters or {}), **one_hand})
+        given = {key: _unquoted(value) for key, value in (parameters or {}).items()}
+        spec = self.spec = Spec(self.name, given | one_hand)
         facts = pyspiel.GameInfo(
             num_distinct_actions=len(spec.actions),
             max_chance_outcomes=NUM_CARDS,
             num_players=spec.num_players,
-            min_utility=-_MAX_REWARD,
-            max_utility=_MAX_REWARD,
+            min_utility=spec.reward_range[0],
+            max_utility=spec.reward_range[1],
             utility_sum=0.0,
             max_game_length=_MAX_DECISIONS,
         )
-        super().__init__(_game_type(self.name), facts, parameters or {})
+        super().__init__(_game_type(self.name), facts, {k: _quoted(v) for k, v in given.items()})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own pickling would restore the C++ half of the game only."""
+        return type(self), (self.get_parameters(),)
 
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
@@ -72,12 +85,12 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def max_chance_nodes_in_history(self) -> int:
         return NUM_CARDS
 
-    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer":
+    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Any:
         if kind and not (
             kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
         ):
             raise InputError("only one player's view, with the public cards, can be observed")
-        return _Observer(self.spec, perfect_recall=bool(kind and kind.perfect_recall))
+        return _Recaller() if kind and kind.perfect_recall else _Observer(self.spec)
 
     def state_from(self, observation: Array, seed: int, player: int = 0) -> "SpielState":
         """A state in which `player` makes this observation, with the hidden cards drawn afresh."""
@@ -249,8 +262,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
 
 class _Observer:
-    def __init__(self, spec: Spec, perfect_recall: bool) -> None:
-        self._perfect_recall = perfect_recall
+    def __init__(self, spec: Spec) -> None:
         self.tensor = np.zeros(spec.layout.size, np.float32)
         self.dict = {"observation": self.tensor}
 
@@ -258,7 +270,23 @@ class _Observer:
         self.tensor[:] = state.seen_by(player)
 
     def string_from(self, state: SpielState, player: int) -> str:
-        return state.recalled_by(player) if self._perfect_recall else state.shown_to(player)
+        return state.shown_to(player)
+
+
+class _Recaller:
+    """Information states are strings only: the observation tensor does not have perfect recall."""
+
+    tensor = None
+
+    @property
+    def dict(self) -> NoReturn:
+        raise InputError("there is no information state tensor: use observation_tensor")
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        pass
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        return state.recalled_by(player)
 
 
 def _register(name: str) -> None:
