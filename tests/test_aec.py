@@ -7,6 +7,7 @@ import pettingzoo
 import pytest
 from hypothesis import given
 from pettingzoo.test import api_test, seed_test
+from pettingzoo.utils.wrappers import TerminateIllegalWrapper
 
 import cardenvs
 from tests.helpers import CJ, WAR, any_table, deck, every_table, python, random_action, seeds, turns
@@ -50,6 +51,43 @@ def test_each_seat_is_paid_its_payoff_once_and_retired_once(table, seed):
     assert retired == env.possible_agents
     assert from_rewards == from_last
     assert sum(from_last.values()) == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("flags", ["truncations", "terminations"])
+@pytest.mark.parametrize("everyone", [True, False])
+@pytest.mark.parametrize("illegal_action", ["raise", "random"])
+def test_a_wrappers_time_limit_ends_the_episode(game, flags, everyone, illegal_action):
+    env = cardenvs.make(game, illegal_action=illegal_action)
+    env.reset(seed=0)
+    env.step(next(turns(env)))
+    before, retired = env.state(), []
+    getattr(env, flags).update(
+        dict.fromkeys(env.agents if everyone else [env.agent_selection], True)
+    )
+    for agent in env.agent_iter(20):
+        _, reward, terminated, truncated, _ = env.last()
+        assert (reward, terminated + truncated) == (0, 1)
+        with pytest.raises(cardenvs.InputError, match="only action is None"):
+            env.step(env.observe(agent)["action_mask"].argmax())
+        env.step(None)
+        retired.append(agent)
+    assert sorted(retired) == env.possible_agents
+    assert (env.state() == before).all()
+    env.reset()
+    env.truncations = dict.fromkeys(env.agents, True)
+    env.step(None)  # Without `last`.
+    assert len(env.agents) == len(retired) - 1
+
+
+def test_pettingzoos_wrapper_can_punish_an_illegal_move(game):
+    env, paid = TerminateIllegalWrapper(cardenvs.make(game), illegal_reward=-1), {}
+    env.reset(seed=0, options={"dealer": 1})
+    culprit = env.agent_selection
+    env.step(env.last()[0]["action_mask"].argmin())
+    for agent in env.agent_iter():
+        paid[agent] = env.last()[1]
+        env.step(None)
+    assert paid == dict.fromkeys(env.possible_agents, 0) | {culprit: -1}
 
 
 def test_only_the_seat_to_act_has_legal_actions(game):

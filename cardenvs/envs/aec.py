@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self._tables = np.frombuffer(self._record, self.spec.game.STATE)
         self._payoffs = np.zeros(self.spec.num_players)
         self._loops = _loops(self.spec.game)
+        self._move = self._loops.move
         self.layout = self.spec.layout
 
     @property
@@ -84,7 +86,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return np.frombuffer(bytearray(self._finished_hand), self._tables.dtype)[0]
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("_tables", "_payoffs", "_loops", "layout")
+        derived = ("_tables", "_payoffs", "_loops", "_move", "layout")
         return {name: value for name, value in vars(self).items() if name not in derived}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -158,7 +160,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return self.spec.game.set_position(self.table, options), checked[::-1]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
-        for _ in range(min(max_iter, 2**62)):
+        for _ in repeat(None, min(max_iter, 2**62)):
             if not self.agents:
                 self._require_reset()
                 return
@@ -166,26 +168,31 @@ class CardEnv(AECEnv):  # type: ignore[misc]
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, Any]:
         if self._routine and observe:
-            # Rewards come only with termination, so a seat that is to act has had none.
-            view = {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
-            return view, 0.0, False, False, self.infos[self.agent_selection]
+            agent = self.agent_selection
+            if not (self.truncations[agent] or self.terminations[agent]):  # A wrapper may set them.
+                # Rewards come only with termination, so a seat that is to act has had none.
+                view = {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
+                return view, 0.0, False, False, self.infos[agent]
+            self._routine = False
         self._require_agents()
         return super().last(observe)  # type: ignore[no-any-return]
 
     def step(self, action: Any) -> None:
-        if not self._routine and not self._playing:
+        if not self._routine and self._is_done():
             self._retire(action)
             return
         number = action if type(action) is int and 0 <= action < 64 else action_number(action)
-        seat = self._loops.move(self._tables, number, self._observation, self._mask)
-        if seat == ILLEGAL:
-            self.step(self._stand_in_for(action))
-            return
-        self._actions.append(number)
+        seat = self._move(self._tables, number, self._observation, self._mask)
         if seat >= 0 and self._routine:
+            self._actions.append(number)
             self.agent_selection = self.possible_agents[seat]
-        else:
+        elif seat != ILLEGAL:
+            self._actions.append(number)
             self._finish_step(seat)
+        elif self._is_done():
+            self._retire(action)
+        else:
+            self.step(self._stand_in_for(action))
 
     def check_action(self, action: object) -> None:
         """Raise `IllegalActionError` unless the seat to act may do this."""
@@ -233,11 +240,20 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self._deals += self._record
         self.agent_selection = self.possible_agents[seat]
 
-    def _retire(self, action: object) -> None:
+    def _is_done(self) -> bool:
+        """Whether the selected agent's episode has ended, by the rules or by a wrapper's limit."""
         self._require_agents()
+        agent = self.agent_selection
+        return self.terminations[agent] or self.truncations[agent]
+
+    def _retire(self, action: object) -> None:
         if action is not None:
             raise InputError(f"the game is over, so the only action is None, not {action!r}")
-        agent = self.agents.pop(0)
+        self._routine = False
+        for agent in self.agents:  # If a wrapper has stopped one, the others cannot play on.
+            self.truncations[agent] |= not self.terminations[agent]
+        agent = self.agent_selection
+        self.agents.remove(agent)
         del self.terminations[agent], self.truncations[agent]
         del self._cumulative_rewards[agent], self.infos[agent]
         self.rewards = dict.fromkeys(self.agents, 0.0)
