@@ -2,22 +2,45 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO_STEPS := 2500000
-LIBRARY_TESTS := aec batch one_seat heavy_libraries
+LIBRARY_TESTS := aec batch parallel one_seat heavy_libraries
 
-.PHONY: demo test test-base test-libraries soak lint docs bench
+.PHONY: demo test test-slow test-lowest test-base test-libraries soak lint docs bench
 
-# Trains both games on short budgets, in a new folder each time, and evaluates the results.
-demo: $(VENV)/dev.installed
-	@mkdir -p runs && out=$$(mktemp -d runs/demo-XXXX) && set -e && \
+# Trains both games, in a new folder each time, and evaluates the results.
+# Its arguments are the command, the folder for runs, the steps to train and the games to evaluate.
+define train_and_evaluate
+	@mkdir -p $(2) && out=$$(mktemp -d $(2)/demo-XXXX) && set -e && \
 	for game in california_jack threefour_war; do \
-		$(BIN)/cardenvs train $$game --steps $(DEMO_STEPS) --out $$out/$$game; \
+		$(1) train $$game --steps $(3) --out $$out/$$game; \
 	done; \
 	for game in california_jack threefour_war; do \
-		$(BIN)/cardenvs eval $$game $$out/$$game --games 4000; \
+		$(1) eval $$game $$out/$$game --games $(4); \
 	done
+endef
+
+demo: $(VENV)/dev.installed
+	$(call train_and_evaluate,$(BIN)/cardenvs,runs,$(DEMO_STEPS),4000)
 
 test: $(VENV)/dev.installed
-	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m "not slow"
+
+test-slow: $(VENV)/dev.installed
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m slow
+
+# The demo in brief, on the lowest versions that pyproject.toml allows, which need Python 3.11 or 3.12.
+test-lowest: export NUMBA_CACHE_DIR := $(CURDIR)/.venv-lowest/numba
+test-lowest: .venv-lowest/installed
+	.venv-lowest/bin/cardenvs --help >/dev/null
+	.venv-lowest/bin/cardenvs train --help >/dev/null
+	$(call train_and_evaluate,.venv-lowest/bin/cardenvs,.venv-lowest/runs,20000,100)
+
+# Each `name>=version` that has a line to itself becomes a pin. TORCH replaces the pin of torch.
+.venv-lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' $< \
+		| sed 's/^torch==.*/$(or $(TORCH),&)/' >.venv-lowest/pins.txt
+	.venv-lowest/bin/python -m pip install -q --no-compile -c .venv-lowest/pins.txt -e '.[train]'
+	touch $@
 
 test-base:
 	$(PYTHON) -m venv --clear .venv-base
@@ -38,13 +61,10 @@ test-libraries: .venv-libs/installed
 		-e '.[rllib,tianshou,torchrl]' hypothesis pytest
 	touch $@
 
-# mypy cannot follow setuptools' package-dir, so it reads links that are laid out as the wheel is.
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build/typed && mkdir -p build/typed/cardenvs
-	ln -s $(addprefix ../../../,$(wildcard cardenvs/*) agents configs seeds train) build/typed/cardenvs
-	$(BIN)/mypy build/typed/cardenvs benchmarks docs
+	$(BIN)/mypy
 
 # Rewrites the tables in docs/ that come from the code.
 docs: $(VENV)/dev.installed

@@ -1,0 +1,85 @@
+"""One game as a PettingZoo parallel environment, in which one agent's action counts at a time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from cardenvs.core.errors import InputError
+from cardenvs.core.records import Array, Layout
+from cardenvs.envs.aec import CardEnv, Observation
+
+ByAgent = dict[str, Any]
+
+
+class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
+    """A player who goes out leaves `agents` at once, which PettingZoo's conversion would miss."""
+
+    def __init__(self, aec_env: CardEnv) -> None:
+        self.aec_env = aec_env
+        self.spec = aec_env.spec
+        self.metadata = aec_env.metadata
+        self.render_mode = aec_env.render_mode
+        self.possible_agents = aec_env.possible_agents
+        self.observation_spaces = aec_env.observation_spaces
+        self.action_spaces = aec_env.action_spaces
+        self.state_space = aec_env.state_space
+        self.agents: list[str] = []
+
+    @property
+    def layout(self) -> Layout:
+        return self.spec.layout
+
+    @property
+    def agent_selection(self) -> str:
+        """The agent whose action counts. The others' masks are all zero."""
+        return self.aec_env.agent_selection
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], ByAgent]:
+        self.aec_env.reset(seed, options)
+        self.agents = self._still_in()
+        return self._observations(), self._of_agents(self.aec_env.infos)
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[dict[str, Observation], ByAgent, ByAgent, ByAgent, ByAgent]:
+        if not self.agents:
+            raise InputError("no episode is under way: call reset() to begin one")
+        if not isinstance(actions, Mapping) or self.agent_selection not in actions:
+            raise InputError(f"actions must be a dict that has {self.agent_selection}, to act next")
+        env = self.aec_env
+        env.step(actions[self.agent_selection])
+        outcome = (
+            self._observations(),
+            self._of_agents(env.rewards),
+            self._of_agents(env.terminations),
+            self._of_agents(env.truncations),
+            self._of_agents(env.infos),
+        )
+        self.agents = self._still_in()
+        return outcome
+
+    def state(self) -> Array:
+        """The whole truth, laid out as `spec.state_layout`."""
+        return self.aec_env.state()
+
+    def render(self) -> Any:
+        return self.aec_env.render()
+
+    def _still_in(self) -> list[str]:
+        return [agent for agent, out in self.aec_env.terminations.items() if not out]
+
+    def _observations(self) -> dict[str, Observation]:
+        return {agent: self.aec_env.observe(agent) for agent in self.agents}
+
+    def _of_agents(self, values: ByAgent) -> ByAgent:
+        return {agent: values[agent] for agent in self.agents}
