@@ -27,7 +27,7 @@ test: $(VENV)/dev.installed
 test-slow: $(VENV)/dev.installed
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m slow
 
-# The demo in brief, on the lowest versions that pyproject.toml allows, which need Python 3.11 or 3.12.
+# The demo in brief, on the lowest versions that pyproject.toml allows. They need Python 3.11 or 3.12.
 test-lowest: export NUMBA_CACHE_DIR := $(CURDIR)/.venv-lowest/numba
 test-lowest: .venv-lowest/installed
 	.venv-lowest/bin/cardenvs --help >/dev/null

@@ -16,6 +16,10 @@ jobs:
     container:
       image: python:3.11-bookworm
       options: --privileged --shm-size=4g
+    # Three environments hold torch. PyPI's build, with CUDA, would fill the runner's disk.
+    env:
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+      PIP_NO_CACHE_DIR: "1"
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
