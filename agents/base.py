@@ -13,13 +13,51 @@ from cardenvs.specs import Spec
 
 
 class Agent(Protocol):
-    """All that a user's own agent needs."""
+    """All that a user's own agent needs.
+
+    It may have a method `reset()`, which is called as each episode begins. If it has the attribute
+    `batched = True`, it has no memory, and is given 2-D arrays with a row for each of many games.
+    """
 
     def act(self, observation: Any, action_mask: Any) -> Any:
-        """1-D arrays give one action, and 2-D arrays an action for each row."""
+        """Choose a legal action.
+
+        Args:
+            observation: What the seat to act knows, as a float32 array.
+            action_mask: An int8 array, with 1 for each legal action.
+        """
+
+
+class Player:
+    """An agent at many tables at once. This kind has no memory, so one agent serves them all.
+
+    A slot numbers one seat at one table, and is where a player that `remembers` keeps its memory.
+    """
+
+    remembers = False
+
+    def __init__(self, agent: Any, name: str) -> None:
+        self.agent, self.name = agent, name
+
+    def begin(self, slots: Array) -> None:
+        """New episodes begin in these slots."""
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Any:
+        return self.agent.act(observations, masks)
+
+    def probabilities(self, observations: Array, masks: Array, slots: Array) -> Any:
+        """Of the next actions, if the agent can say. Asking changes no memory."""
+        return self.agent.probabilities(observations, masks)
+
+    def reseed(self, seed: int) -> None:
+        """Restart the random stream, if the agent is one of ours."""
+        if isinstance(self.agent, BaseAgent):
+            self.agent = self.agent.seeded(seed)
 
 
 class BaseAgent:
+    batched = True
+
     def __init__(self, name: str, spec: Spec, seed: int | None) -> None:
         self.name = name
         self.spec = spec
@@ -44,6 +82,13 @@ class BaseAgent:
         twin = copy.copy(self)
         twin._stream = new_stream(seed, "agent")
         return twin
+
+    def branch(self, seed: int) -> None:
+        """Turn its random stream into one of many unrelated ones."""
+        self._stream = self._stream ^ new_stream(seed, "branch")
+
+    def player(self, name: str) -> Player:
+        return Player(self, name)
 
     def _act(self, observations: Array, masks: Array) -> Array:
         raise NotImplementedError

@@ -6,10 +6,15 @@ Our own games' live in the folders here. An outside game's live in its module's 
 import importlib
 import importlib.util
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from cardenvs.core.errors import one_of
 from cardenvs.registry import GAMES
+
+
+class BuiltIn(str):
+    """The name of one of these agents, which a run of the same name cannot be mistaken for."""
 
 
 @cache
@@ -26,7 +31,8 @@ def game_module(game: str, role: str = "") -> Any:
 
 def baselines(game: str) -> tuple[str, ...]:
     """The scripted agents, weakest first."""
-    return ("random", *getattr(game_module(one_of("game", game, GAMES)), "RULES", ()))
+    rules = getattr(game_module(one_of("game", game, GAMES)), "RULES", ())
+    return tuple(map(BuiltIn, ("random", *rules)))
 
 
 def yardstick(game: str) -> str:
@@ -35,9 +41,15 @@ def yardstick(game: str) -> str:
 
 
 def names(game: str) -> tuple[str, ...]:
-    return baselines(game) + getattr(game_module(game), "STRONG", ())
+    return baselines(game) + tuple(map(BuiltIn, getattr(game_module(game), "STRONG", ())))
 
 
 def is_reserved(name: str) -> bool:
     """Whether it means one of these agents, even where there is a file of the same name."""
     return any(name in names(game) for game in GAMES)
+
+
+def sb3_files(name: str) -> list[Path]:
+    """The model's zip in `sb3:model.zip+statistics.pkl`, and the statistics if there are any."""
+    model, plus, statistics = name.removeprefix("sb3:").partition(".zip+")
+    return [Path(f"{model}.zip"), Path(statistics)] if plus else [Path(model)]

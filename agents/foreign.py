@@ -1,33 +1,20 @@
-"""Users' own agents."""
+"""Users' own agents. Unless one says that it is `batched`, it may remember, and is copied."""
 
-import importlib
+import copy
+import inspect
+import random
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cardenvs.agents.base import Agent
+from cardenvs.agents.base import Agent, BaseAgent, Player
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 
-
-def import_factory(name: str) -> Any:
-    """The object named by `module:factory`. As with `python -m`, the current folder counts."""
-    module_name, _, attribute = name.partition(":")
-    here = str(Path.cwd())
-    sys.path.insert(0, here)
-    try:
-        module = importlib.import_module(module_name)
-    except (ImportError, ValueError) as error:
-        raise InputError(f"cannot import {module_name!r} for {name}: {error}") from error
-    finally:
-        sys.path.remove(here)
-    factory = getattr(module, attribute, None)
-    if not callable(factory):
-        raise InputError(f"module {module_name!r} has no function or class named {attribute!r}")
-    return factory
+_IF_BATCHED = "if it takes only batches, give it the attribute batched = True"
 
 
 def check_agent(agent: Any) -> Agent:
@@ -38,60 +25,109 @@ def check_agent(agent: Any) -> Agent:
     return agent  # type: ignore[no-any-return]
 
 
-class Batched:
-    """A user's agent, made to take batches."""
-
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
-        self.name = getattr(agent, "name", type(agent).__name__)
-        self._act = _ByRows(agent.act)
-
-    def act(self, observation: Array, action_mask: Array) -> Array:
-        return self._act(observation, action_mask)
-
-
-class _ByRows:
-    """Gives a user's method whole batches if it takes them, and otherwise one row at a time."""
-
-    def __init__(self, method: Callable[[Array, Array], Any], *each: int) -> None:
-        self._method, self._each = method, each
-        self._takes_batches: bool | None = None
-
-    def __call__(self, observations: Array, masks: Array) -> Array:
-        if self._takes_batches is None:
-            self._takes_batches = self._try_batch(observations[[0, 0]], masks[[0, 0]])
-        if self._takes_batches:
-            return np.asarray(self._method(observations, masks))
-        return np.array([self._method(*row) for row in zip(observations, masks, strict=True)])
-
-    def _try_batch(self, observations: Array, masks: Array) -> bool:
-        try:
-            given = np.asarray(self._method(observations, masks))
-            # `mask / mask.sum()` gives a batch the right shape, but not the right sums.
-            whole = not self._each or np.allclose(given.sum(axis=-1), 1, atol=1e-3)
-            return bool(given.shape == (2, *self._each) and whole)
-        except Exception:  # A fault that is not about shapes will come again with the first row.
-            return False
-
-
-def has_probabilities(agent: Agent) -> bool:
-    return hasattr(agent.agent if isinstance(agent, Batched) else agent, "probabilities")
-
-
-def checked_probabilities(agent: Any, observations: Array, masks: Array) -> Array:
-    """In float64, with each row's sum exactly 1."""
-    if isinstance(agent, Batched):
-        ask = _ByRows(agent.agent.probabilities, masks.shape[1])  # type: ignore[attr-defined]
-    else:
-        ask = agent.probabilities
-    given = np.asarray(ask(observations.copy(), masks.copy()), np.float64)
-    if given.shape != masks.shape:
+def call_factory(
+    factory: Callable[..., Any], name: str, game: str, seed: int | None, options: Mapping[str, Any]
+) -> Any:
+    try:
+        inspect.signature(factory).bind(game, seed=seed, **options)
+    except (TypeError, ValueError) as error:
         raise InputError(
-            f"{agent.name} gave probabilities of shape {given.shape}, not {masks.shape}"
-        )
+            f"as a factory of agents, {name} must take (game, seed, **options): {error}"
+        ) from None
+    return factory(game, seed=seed, **options)
+
+
+class Copies(Player):
+    """Each slot has an agent of its own from `make(seed)`, which is asked one row at a time."""
+
+    remembers = True
+
+    def __init__(self, agent: Agent, name: str, seed: int, make: Callable[[int], Agent]) -> None:
+        super().__init__(agent, name)
+        self._seed, self._make = seed, make
+        self._copies: dict[int, Any] = {}
+        self._has_moved = False
+
+    def begin(self, slots: Array) -> None:
+        for slot in slots.tolist():
+            if slot not in self._copies:
+                seed = np.random.SeedSequence([self._seed, slot]).generate_state(1)[0] >> 1
+                self._copies[slot] = self._make(int(seed))
+            if hasattr(self._copies[slot], "reset"):
+                self._copies[slot].reset()
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        rows = zip(slots.tolist(), observations, masks, strict=True)
+        try:
+            actions = [self._copies[slot].act(seen, mask) for slot, seen, mask in rows]
+        except (IndexError, TypeError, ValueError) as error:  # As arrays of the wrong shape raise.
+            if self._has_moved:
+                raise
+            raise InputError(
+                f"the agent {self.name} failed on a single observation"
+                f" ({type(error).__name__}: {error}); {_IF_BATCHED}"
+            ) from error
+        except Exception as error:
+            if not self._has_moved:
+                error.add_note(f"{self.name} was given a single observation; {_IF_BATCHED}")
+            raise
+        self._has_moved = True
+        return np.array([each if type(each) is int else self._number(each) for each in actions])
+
+    def probabilities(self, observations: Array, masks: Array, slots: Array) -> Any:
+        rows = zip(slots.tolist(), observations, masks, strict=True)
+        return [self._copies[slot].probabilities(seen, mask) for slot, seen, mask in rows]
+
+    def _number(self, action: Any) -> Any:
+        try:
+            return action.item()  # From NumPy or torch.
+        except (AttributeError, RuntimeError, ValueError):
+            given = " ".join(repr(action).split())
+            raise InputError(
+                f"the agent {self.name} must give one action for one observation,"
+                f" not {given:.60}; {_IF_BATCHED}"
+            ) from None
+
+
+def copier(agent: Agent, name: str) -> Callable[[int], Agent]:
+    """Makes copies of the agent as it is now. The original never plays."""
+    try:
+        return partial(_reseeded_copy, copy.deepcopy(agent))
+    except Exception as error:
+        raise InputError(
+            f"each seat needs its own {name}, which cannot be copied ({error}): give a factory,"
+            " such as module:factory, or batched = True if it has no memory"
+        ) from None
+
+
+def _reseeded_copy(agent: Agent, seed: int) -> Agent:
+    """Copies that all made the same random draws would be one sample, counted many times."""
+    parts: dict[int, Any] = {}
+    twin = copy.deepcopy(agent, parts)
+    torch = sys.modules.get("torch")  # No agent has its generators unless it has been imported.
+    for part in parts.values():
+        if isinstance(part, np.random.Generator):
+            bits = part.bit_generator
+            bits.state = type(bits)([seed, part.integers(2**63)]).state
+        elif isinstance(part, np.random.RandomState):
+            part.seed([seed, part.randint(2**31)])
+        elif isinstance(part, random.Random):
+            part.seed(seed + part.getrandbits(64))
+        elif torch and isinstance(part, torch.Generator):
+            part.manual_seed(seed ^ part.initial_seed())
+        elif isinstance(part, BaseAgent):
+            part.branch(seed)
+    return twin
+
+
+def checked_probabilities(given: Any, masks: Array, name: str) -> Array:
+    """In float64, with each row's sum exactly 1."""
+    given = np.asarray(given, np.float64)
+    if given.shape != masks.shape:
+        raise InputError(f"{name} gave probabilities of shape {given.shape}, not {masks.shape}")
     legal = given * (masks != 0)
     totals = legal.sum(axis=1, keepdims=True)
     if not ((given >= 0).all() and np.allclose([totals[:, 0], given.sum(axis=1)], 1, atol=1e-3)):
-        raise InputError(f"{agent.name}'s probabilities must share 1 among the legal actions")
+        raise InputError(f"{name}'s probabilities must share 1 among the legal actions")
     probabilities: Array = legal / totals
     return probabilities

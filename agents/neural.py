@@ -1,5 +1,6 @@
 """An agent that samples from a network's policy."""
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,16 +12,22 @@ from torch import Tensor
 
 from cardenvs.agents.appraising import observed_standings
 from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
-from cardenvs.agents.network import Network, log_probabilities, onednn
+from cardenvs.agents.network import Network, onednn
 from cardenvs.core.compiling import loop
 from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.records import Array
 from cardenvs.core.stream import Stream, fraction
 from cardenvs.specs import Spec
 
+if hasattr(os, "register_at_fork"):
+    # A forked worker has none of its parent's OpenMP threads, and would wait for them for ever.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
 
 class SamplingAgent(PolicyAgent):
-    """Draws its actions from a network's logits."""
+    """Draws its actions from a network's logits, or if it is `greedy` takes the highest."""
+
+    greedy = False
 
     def _logits(self, observations: Array) -> Tensor:
         raise NotImplementedError
@@ -29,7 +36,14 @@ class SamplingAgent(PolicyAgent):
     @onednn(False)
     def _probabilities(self, observations: Array, masks: Array) -> Array:
         require_turn(masks)
-        return log_probabilities(self._logits(observations), masks != 0).exp().cpu().numpy()
+        return self._among_legal(self._logits(observations), masks)
+
+    def _among_legal(self, logits: Tensor, masks: Array) -> Array:
+        logits = logits.where(torch.as_tensor(masks != 0, device=logits.device), -torch.inf)
+        if self.greedy:
+            best = logits.argmax(dim=1, keepdim=True)
+            logits = torch.full_like(logits, -torch.inf).scatter_(1, best, logits.gather(1, best))
+        return logits.log_softmax(dim=1).exp().cpu().numpy()
 
     def _act(self, observations: Array, masks: Array) -> Array:
         return sample(self._probabilities(observations, masks), self._stream)

@@ -1,24 +1,53 @@
-"""A user's own Stable-Baselines3 model as an agent."""
+"""A user's own Stable-Baselines3 model as an agent, which plays only legal actions."""
 
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 import torch
+from sb3_contrib.ars.policies import ARSPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from sb3_contrib.qrdqn.policies import QRDQNPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
-from torch import Tensor
+from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.dqn.policies import DQNPolicy
+from torch import Tensor, nn
 
-from cardenvs.agents.neural import SamplingAgent
+from cardenvs.agents.base import Player, require_turn
+from cardenvs.agents.catalogue import sb3_files
+from cardenvs.agents.neural import SamplingAgent, sample
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.specs import Spec
 
-_GREEDY = 1e6  # Scales Q-values into logits that all but always give the best legal action.
+_GREEDY = (DQNPolicy, QRDQNPolicy, ARSPolicy)
+
+
+class Normalisation(NamedTuple):
+    """What a `VecNormalize` does to observations, without the env that it wraps."""
+
+    moments: Any
+    epsilon: float
+    clip: float
+
+    @classmethod
+    def of(cls, env: VecNormalize | None) -> Self | None:
+        return cls(env.obs_rms, env.epsilon, env.clip_obs) if env and env.norm_obs else None
+
+    def __call__(self, observations: Array) -> Array:
+        scaled = (observations - self.moments.mean) / np.sqrt(self.moments.var + self.epsilon)
+        return np.clip(scaled, -self.clip, self.clip).astype(np.float32)  # type: ignore[no-any-return]
 
 
 class SB3Agent(SamplingAgent):
-    """Plays only legal actions, whether or not the model's algorithm knows about masks."""
+    """It draws from a stochastic policy, and takes the best legal action of any other."""
 
-    def __init__(self, name: str, spec: Spec, seed: int | None, policy: Any) -> None:
+    def __init__(
+        self, name: str, spec: Spec, seed: int | None, policy: Any, normalise: Normalisation | None
+    ) -> None:
         super().__init__(name, spec, seed)
         shapes = policy.observation_space.shape, getattr(policy.action_space, "n", None)
         if shapes != ((spec.layout.size,), len(spec.actions)):
@@ -26,24 +55,166 @@ class SB3Agent(SamplingAgent):
                 f"{name} has observations of shape {shapes[0]} and {shapes[1]} actions,"
                 f" but {spec.name} has ({spec.layout.size},) and {len(spec.actions)}"
             )
-        self.policy = policy
+        if not isinstance(policy, _GREEDY) and not hasattr(policy, "get_distribution"):
+            raise InputError(
+                f"{name} has an unknown kind of policy, {type(policy).__name__}:"
+                " wrap it in an object with act(observation, action_mask)"
+            )
+        self.policy, self._normalise = policy, normalise
+        self.greedy = isinstance(policy, _GREEDY)
 
     def _logits(self, observations: Array) -> Tensor:
-        seen = torch.tensor(observations, device=self.policy.device)
-        if hasattr(self.policy, "q_net"):
-            return _GREEDY * self.policy.q_net(seen).double()  # type: ignore[no-any-return]
-        return self.policy.get_distribution(seen).distribution.logits  # type: ignore[no-any-return]
+        policy, seen = self.policy, self._tensor(observations)
+        with _evaluating(policy):
+            if isinstance(policy, DQNPolicy):
+                logits = policy.q_net(seen)
+            elif isinstance(policy, QRDQNPolicy):
+                logits = policy.quantile_net(seen).mean(dim=1)
+            elif isinstance(policy, ARSPolicy):
+                logits = policy.action_net(policy.extract_features(seen, policy.features_extractor))
+            else:
+                logits = policy.get_distribution(seen).distribution.logits
+        return logits  # type: ignore[no-any-return]
+
+    def _tensor(self, observations: Array) -> Tensor:
+        seen = self._normalise(observations) if self._normalise else observations
+        return torch.tensor(seen, device=self.policy.device)
 
 
-def unpickle_policy(path: Path) -> Any:
-    """The policy in a zip from any algorithm's `save`. This runs code from the file."""
+class RecurrentAgent(SB3Agent):
+    """It plays one seat of one game: call `reset` as each episode begins."""
+
+    batched = False
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.reset()
+
+    def reset(self) -> None:
+        self._state = self.blank_states(1)
+
+    def player(self, name: str) -> Player:
+        return _RecurrentPlayer(self, name)
+
+    def blank_states(self, seats: int) -> Array:
+        """[seat, hidden or cell, layer, unit]."""
+        lstm = self.policy.lstm_actor
+        return np.zeros((seats, 2, lstm.num_layers, lstm.hidden_size), np.float32)
+
+    @torch.inference_mode()
+    def advance(self, observations: Array, masks: Array, states: Array) -> tuple[Array, Array]:
+        """For each row, the actions' probabilities and the state that follows."""
+        if len(states) != len(masks):
+            raise InputError(f"{self.name} is recurrent, so it takes one observation at a time")
+        require_turn(masks)
+        seen = self._tensor(observations)
+        before = torch.tensor(states, device=seen.device).permute(1, 2, 0, 3).contiguous()
+        with _evaluating(self.policy):
+            choices, after = self.policy.get_distribution(seen, before, seen.new_zeros(len(seen)))
+        probabilities = self._among_legal(choices.distribution.logits, masks)
+        return probabilities, torch.stack(after).permute(2, 0, 1, 3).cpu().numpy()
+
+    def draw(self, probabilities: Array) -> Array:
+        return sample(probabilities, self._stream)
+
+    def _probabilities(self, observations: Array, masks: Array) -> Array:
+        return self.advance(observations, masks, self._state)[0]
+
+    def _act(self, observations: Array, masks: Array) -> Array:
+        probabilities, self._state = self.advance(observations, masks, self._state)
+        return self.draw(probabilities)
+
+
+class _RecurrentPlayer(Player):
+    """One network for all slots, and a state for each."""
+
+    remembers = True
+    agent: RecurrentAgent
+
+    def __init__(self, agent: RecurrentAgent, name: str) -> None:
+        super().__init__(agent, name)
+        self._states = agent.blank_states(0)
+
+    def begin(self, slots: Array) -> None:
+        if (lacking := slots.max(initial=-1) + 1 - len(self._states)) > 0:
+            self._states = np.concatenate([self._states, self.agent.blank_states(lacking)])
+        self._states[slots] = 0
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        chances, self._states[slots] = self.agent.advance(observations, masks, self._states[slots])
+        return self.agent.draw(chances)
+
+    def probabilities(self, observations: Array, masks: Array, slots: Array) -> Array:
+        return self.agent.advance(observations, masks, self._states[slots])[0]
+
+
+@contextmanager
+def _evaluating(policy: nn.Module) -> Iterator[None]:
+    """Without dropout or updates to batch statistics. The model may be in mid-training."""
+    training = [module for module in policy.modules() if module.training]
+    for module in training:
+        module.training = False
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+def from_model(name: str, spec: Spec, seed: int | None, model: Any) -> SB3Agent:
+    env = model.get_vec_normalize_env()
+    if env is None and _was_normalised(vars(model)):
+        raise InputError(
+            f"{name} was trained on normalised observations: load it with its VecNormalize as env"
+        )
+    return _agent(name, spec, seed, model.policy, env)
+
+
+def load_zip(name: str, spec: Spec, seed: int | None) -> SB3Agent:
+    """From `sb3:model.zip` or `sb3:model.zip+statistics.pkl`. This runs code from the files."""
+    path, *statistics = sb3_files(name)
     try:
         data, weights, _ = load_from_zip_file(path, device="cpu")
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path} as an SB3 model: {error}") from None
     if not data or "policy" not in weights:
         raise InputError(f"{path} is a zip, but not of an SB3 model")
-    spaces = data["observation_space"], data["action_space"]
-    policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
+    if not statistics and _was_normalised(data):
+        raise InputError(
+            f"{path} was trained on normalised observations: add the file from"
+            f" VecNormalize.save, as in sb3:{path}+statistics.pkl"
+        )
+    kind, spaces = data["policy_class"], (data["observation_space"], data["action_space"])
+    schedule = () if issubclass(kind, ARSPolicy) else (_no_learning,)
+    with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
+        policy = kind(*spaces, *schedule, **data["policy_kwargs"])
     policy.load_state_dict(weights["policy"])
-    return policy
+    env = _read_statistics(statistics[0], spec) if statistics else None
+    return _agent(name, spec, seed, policy.eval(), env)
+
+
+def _no_learning(progress: float) -> float:
+    return 0.0
+
+
+def _agent(
+    name: str, spec: Spec, seed: int | None, policy: Any, env: VecNormalize | None
+) -> SB3Agent:
+    kind = RecurrentAgent if isinstance(policy, RecurrentActorCriticPolicy) else SB3Agent
+    return kind(name, spec, seed, policy, Normalisation.of(env))
+
+
+def _was_normalised(attributes: dict[str, Any]) -> bool:
+    """SB3 saves the last observation both as the model saw it and, if it was normalised, raw."""
+    seen, raw = attributes.get("_last_obs"), attributes.get("_last_original_obs")
+    return isinstance(seen, np.ndarray) and raw is not None and bool(seen.min() < 0)
+
+
+def _read_statistics(path: Path, spec: Spec) -> VecNormalize:
+    try:
+        env = pickle.loads(path.read_bytes())
+    except (OSError, EOFError, pickle.UnpicklingError) as error:
+        raise InputError(f"cannot read {path} as a saved VecNormalize: {error}") from None
+    if not isinstance(env, VecNormalize) or env.observation_space.shape != (spec.layout.size,):
+        raise InputError(f"{path} is not a saved VecNormalize for {spec.name}")
+    return env

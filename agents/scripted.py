@@ -7,17 +7,17 @@ seat to act, from only what that seat can see.
 import importlib
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-import cardenvs.engine
-from cardenvs.agents import recalling
+from cardenvs.agents import recalling, uniform
 from cardenvs.agents.base import PolicyAgent, refuse
-from cardenvs.core.compiling import loop
-from cardenvs.core.game import Game
+from cardenvs.agents.catalogue import baselines, game_module
+from cardenvs.core.compiling import inlined, loop
+from cardenvs.core.game import Game, Table
 from cardenvs.core.records import Array
-from cardenvs.core.sets import has, read_flags
-from cardenvs.engine import engine
+from cardenvs.core.sets import read_flags
 from cardenvs.specs import Spec
 
 
@@ -56,19 +56,19 @@ def _follower(game: Game, rule_module: str) -> Callable[..., int]:
 
 
 @cache
-def table_player(game: Game, rule_module: str) -> Callable[..., None]:
-    """A loop that plays by a rule for every seat but one, until that seat's turn or its end.
+def rule_modules(game: str) -> tuple[Any, ...]:
+    """Every rule that can play the game straight on its records, `random` included."""
+    return (uniform, *(game_module(game, name) for name in baselines(game)[1:]))
 
-    It reads the records directly, which is three times as fast as through observations. A test
-    holds each rule to making the same moves either way.
+
+def any_rule(rules: tuple[Any, ...]) -> Callable[[int, Table], int]:
+    """A kernel that gives the action of the rule with a given index.
+
+    It reads the whole record. A test holds each rule to making the moves that it would from an
+    observation.
     """
-    rule, advance = importlib.import_module(rule_module), engine(game).advance
-
-    @loop(game, rule, cardenvs.engine)
-    def play_others(tables: Array, rows: Array, seats: Array) -> None:
-        for row in rows:
-            s = tables[row]
-            while s.seat != seats[row] and has(s.playing, seats[row]):
-                advance(s, rule.choose(s, s.legal))
-
-    return play_others
+    first = rules[0].choose
+    if len(rules) == 1:
+        return inlined(lambda index, s: first(s, s.legal))
+    others = any_rule(rules[1:])
+    return inlined(lambda index, s: others(index - 1, s) if index else first(s, s.legal))

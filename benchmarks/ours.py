@@ -79,7 +79,7 @@ def evaluation(game: str, agent: str, against: str) -> Work:
 def tournament_table(game: str) -> Work:
     """One worker's job, in games."""
     spec = cardenvs.spec(game)
-    players = {i: agents.load(name, game, 0) for i, name in enumerate(["heuristic", "random"])}
+    players = [agents.player_for(name, game, 0) for name in ("heuristic", "random")]
     lineups = (np.arange(1000) % 2).reshape(-1, spec.num_players)
     return repeated(lambda: play_lineups(spec, players, lineups, 0, 0), 1000, times=1)
 
@@ -98,6 +98,8 @@ def openspiel_hands(game: str) -> Work:
 
 
 class _Counter:
+    batched = True
+
     def __init__(self, agent: agents.Agent) -> None:
         self.agent, self.decisions = agent, 0
 

@@ -1,7 +1,6 @@
 """`SelfPlayEnv` with a fixed opponent in every seat but one, for learning a best response."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import torch
 from cardenvs import agents
 from cardenvs.agents import AgentLike
 from cardenvs.agents.appraising import luck
-from cardenvs.agents.base import BaseAgent
+from cardenvs.arena import CALLER, Arena
 from cardenvs.core.records import Array
 from cardenvs.train.self_play import SelfPlayEnv
 
@@ -27,41 +26,40 @@ class OpposedEnv(SelfPlayEnv):
         **options: Any,
     ) -> None:
         super().__init__(game, num_envs, variants, **options)
-        self._seat = partial(agents.seat_at, opponent, game, **options)
-        self.opponent = self._seat(seed=0)
+        self.opponent = agents.player_for(opponent, game, 0, **options)
         turn, variant = np.divmod(self.rows, len(self.specs))
         self.seats = turn % np.array([spec.num_players for spec in self.specs])[variant]
         self.learning = self.seats[:, None] == np.arange(self.batch.num_players)
+        self.arena = Arena(self.batch, [self.opponent])
+        self.arena.followed = 1 << self.seats
+        self.arena.seat(self.rows, np.where(self.learning, CALLER, 0))
 
     def seed_opponent(self, seed: int) -> None:
-        ours = self.opponent if isinstance(self.opponent, BaseAgent) else None
-        self.opponent = ours.seeded(seed) if ours else self._seat(seed=seed % 2**31)
+        self.opponent.reseed(seed)
 
     def reset(self) -> Array:
         super().reset()
-        self._play_on(self.rows[:0], self.rows[:0])
+        self.arena.watch = None
+        self.arena.play(self.rows)
+        self._begin(np.flatnonzero(self.arena.results(self.rows, self.seats).ended))
         return self.last.observation
 
     def _play(self, actions: Array) -> None:
-        self._play_on(self.rows, actions)
+        self.luck = np.zeros(self.learning.shape, np.float32)
+        self.arena.watch = self._note_luck
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+            self.arena.play(self.rows, actions)
+            rewards, _, done, _ = self.arena.results(self.rows, self.seats)
+            self.arena.watch = None
+            self._begin(np.flatnonzero(done))
+        paid, terminated = self.learning * rewards[:, None], self.learning & done[:, None]
+        self.last = self.last._replace(rewards=paid.astype("f"), terminated=terminated, done=done)
 
-    def _play_on(self, rows: Array, actions: Array) -> None:
-        """Make these moves, and then the opponent's. A game ends with the learner's episode."""
-        batch, done = self.batch, np.zeros(self.num_envs, np.bool_)
-        rewards, self.luck = np.zeros((2, *self.learning.shape), np.float32)
-        while True:
-            counted = self.learning[rows] & ~done[rows, None]
-            self.luck[rows] += counted * luck(batch, rows, actions)
-            rewards[rows] += counted * batch.move(rows, actions).rewards
-            out = np.flatnonzero(batch.tables["playing"] >> self.seats & 1 == 0)
-            done[out] = True
-            batch.deal_again(out)
-            rows = np.flatnonzero(batch.seat != self.seats)
-            if not len(rows):
-                break
-            # The opponent plays as it always does, even if the learner works in bfloat16.
-            with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
-                actions = batch.ask(self.opponent, rows)
+    def _note_luck(self, rows: Array, actions: Array) -> None:
+        self.luck[rows] += self.learning[rows] * luck(self.batch, rows, actions)
+
+    def _begin(self, rows: Array) -> None:
+        self.batch.deal_again(rows)
+        self.arena.seat(rows, self.arena.seated[rows])
+        self.arena.play(rows)
         self.refresh()
-        terminated = self.learning & done[:, None]
-        self.last = self.last._replace(rewards=rewards, terminated=terminated, done=done)

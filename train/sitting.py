@@ -84,4 +84,4 @@ class Sitting:
         learner = self.learner
         save_policy(self.folder / "policy", learner.agent(), learner.steps)
         title = f"{self.config.game} against {self.yardstick}"
-        save_curve(self.folder, self.curve, title, 1 / learner.spec.num_players)
+        save_curve(self.folder, self.curve, title, 1 / learner.spec.num_sides)

@@ -80,14 +80,23 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="AGENT", help="An opponent. By default, each scripted baseline."),
     ] = None,
+    lineup: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="AGENT,...", help="An agent for each other side, clockwise from AGENT."
+        ),
+    ] = None,
     games: Annotated[int, typer.Option(help="Episodes against each opponent.")] = 10_000,
     seeds: Seeds = "dev",
     options: GameOptions = None,
     records: Annotated[Path | None, typer.Option(help="A new folder to keep each game in.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play AGENT in one seat against an opponent in all the others, each deal from every seat."""
-    given = {"games": games, "seeds": parse_seeds(seeds), "records": records}
+    """Play AGENT on one side against an opponent on all the others, each deal from every side."""
+    given: dict[str, Any] = {"games": games, "seeds": parse_seeds(seeds), "records": records}
+    if lineup:  # Each flag is one agent, or several with commas between, unless it is a path.
+        names = ([each] if Path(each).exists() else each.split(",") for each in lineup)
+        given["lineup"] = [name.strip() for part in names for name in part]
     _report(
         "evaluate", as_json, game, agent, against or None, **given, **parse_options(game, options)
     )
@@ -207,7 +216,7 @@ def replay(
 ) -> None:
     """Write a page that steps through a game, or a GIF of it."""
     from cardenvs.measures.recording import record_game
-    from cardenvs.records import read_record
+    from cardenvs.records import read_record, require_new
     from cardenvs.view.exports import check_target, export
 
     check_target(out)
@@ -220,8 +229,10 @@ def replay(
     else:
         game = read_record(source)
     if record:
-        game.save(record)
+        require_new(record)
     export(game, out, seat)
+    if record:
+        game.save(record)
     typer.echo(f"Wrote {out}.")
 
 

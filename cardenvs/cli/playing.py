@@ -10,8 +10,9 @@ from typing import Any
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.agents import Agent, AgentLike
-from cardenvs.core.errors import whole_number
+from cardenvs.agents import AgentLike
+from cardenvs.agents.base import Player
+from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.scene import Beat, player_name
 from cardenvs.core.sets import members
 from cardenvs.measures.recording import annotated, ask, fill_seats, seat_all
@@ -39,26 +40,27 @@ def play(
     if record:
         require_new(record)
     lineup = fill_seats(game, against, env.spec.num_players - 1)
-    seated: list[Any] = seat_all(lineup, env, seed)
-    names = list(map(agents.name_of, lineup))
-    person = _Person(env, seat)
-    seated.insert(seat, person)
-    names.insert(seat, "you")
+    seated, person = seat_all(lineup, game, seed, options), _Person(env, seat)
+    seated.insert(seat, Player(person, "you"))
 
     env.reset(seed=seed)
-    print("; ".join(f"{player_name(i)}: {name}" for i, name in enumerate(names)))
+    print("; ".join(f"{player_name(i)}: {player.name}" for i, player in enumerate(seated)))
     print("Type a move or its number, hint, or quit.\n")
     try:
         person.hear([env.spec.game.tell_deal(env.table)])
         while not env.terminations[player_name(seat)]:
-            mover = seated[env.table.seat]
-            person.hear(told_step(env, person.choose() if mover is person else ask(mover, env)))
+            mover = env.table.seat
+            action = person.choose() if mover == seat else ask(seated[mover], env)
+            person.hear(told_step(env, action))
         print(f"Your game is over. Your reward is {env.rewards[player_name(seat)]:+.3g}.")
     except (EOFError, KeyboardInterrupt):
         print("\nGoodbye.")
-    if record:
-        annotated(env.record(), names, seated).save(record)
-        print(f"Saved in {record}.")
+    except UnicodeDecodeError as error:
+        raise InputError(f"what was typed is not {error.encoding} text") from None
+    finally:
+        if record:
+            annotated(env.record(), seated).save(record)
+            print(f"Saved in {record}.")
 
 
 def _squeezed(text: str) -> str:
@@ -70,13 +72,13 @@ class _Person:
         self.env, self.seat = env, seat
 
     @cached_property
-    def adviser(self) -> Agent:
+    def adviser(self) -> Player:
         spec = self.env.spec
         with warnings.catch_warnings(action="error", category=UserWarning):
             try:
-                return agents.seat_at(runnable(spec.name)[-1], spec.name, 0, **spec.options)
+                return agents.player_for(runnable(spec.name)[-1], spec.name, 0, **spec.options)
             except UserWarning:  # The champion does not know these rules, but the next best does.
-                return agents.seat_at(runnable(spec.name)[-2], spec.name, 0, **spec.options)
+                return agents.player_for(runnable(spec.name)[-2], spec.name, 0, **spec.options)
 
     def hear(self, beats: list[Beat]) -> None:
         for beat in beats:
@@ -98,7 +100,7 @@ class _Person:
                 raise EOFError
             if typed in ("hint", "?"):
                 advice = words[ask(self.adviser, self.env)][0]
-                print(f"{agents.name_of(self.adviser)} suggests: {advice}")
+                print(f"{self.adviser.name} suggests: {advice}")
             elif meanings.get(typed) in legal:
                 return meanings[typed]
             else:

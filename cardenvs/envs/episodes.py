@@ -1,28 +1,39 @@
-"""An endless supply of episodes for a learner: its deals, its seats and its opponents."""
+"""An endless supply of episodes for a learner in one seat: its deals, its seats and its opponents."""
 
-import math
-from collections.abc import Mapping, Sequence
-from numbers import Real
-from os import PathLike
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cardenvs import agents
-from cardenvs.agents import AgentLike
+from cardenvs.agents.base import Player
+from cardenvs.agents.pools import OpponentPool, Opponents
+from cardenvs.arena import CALLER, Arena, Results
+from cardenvs.batch import Batch
 from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.records import Array
 from cardenvs.core.scene import Scene
 from cardenvs.core.stream import check_seed
-from cardenvs.envs.one_seat import OneSeat, Results
 from cardenvs.specs import Spec
 
-Opponents = AgentLike | Sequence[AgentLike] | Mapping[Any, float]
-"""One agent, a list to draw from for each episode, or a dict that gives each a weight."""
+
+@dataclass
+class _Source:
+    """All that comes from one seed: deals in order, and draws of seats and opponents."""
+
+    seed: int
+    dealt: int = 0
+
+    def __post_init__(self) -> None:
+        self.seed = int(check_seed(self.seed))
+        self.draws = np.random.default_rng(self.seed)
 
 
 class Episodes:
+    """Between calls, each game is at the learner's turn, or the learner's episode has ended."""
+
     def __init__(
         self,
         game: str,
@@ -32,68 +43,116 @@ class Episodes:
         illegal_action: str = "raise",
         **options: Any,
     ) -> None:
-        self.spec = Spec(game, options)
-        self.table = OneSeat(self.spec, num_games, illegal_action)
+        self.spec, self._options = Spec(game, options), options
+        self.batch = Batch(self.spec, num_games, illegal_action=illegal_action)
+        self.batch.reset(0)
+        self.all, self._arena = self.batch.all, Arena(self.batch)
         last_seat = self.spec.num_players - 1
         self._seat = None if seat is None else whole_number("seat", seat, 0, last_seat)
-        self._options = options
-        self._seed: int | None = None
-        self._begun = 0
-        self._draws = np.random.default_rng()
+        self.seats = np.zeros(num_games, np.int64)
+        """The learner's."""
+        self._sources = [_Source(0)]  # One for all games, or one for each.
+        self._generator: np.random.Generator | None = None
+        self._pools: list[tuple[OpponentPool, list[Player]]] = []
+        self._pool_of = np.zeros(num_games, np.int64)
         self.set_opponents(agents.yardstick(game) if opponents is None else opponents)
 
-    def set_opponents(self, opponents: Opponents) -> None:
-        """The new ones take over at once, in games under way too."""
-        if isinstance(opponents, str | bytes | PathLike) or not isinstance(
-            opponents, Sequence | Mapping
-        ):
-            opponents = [opponents]
-        weights = [*opponents.values()] if isinstance(opponents, Mapping) else [1] * len(opponents)
-        usable = all(isinstance(w, Real) and 0 <= float(w) < math.inf for w in weights)
-        if not usable or not any(weights):
-            raise InputError(
-                f"opponents needs one or more agents with a positive weight: {opponents}"
-            )
-        self.table.opponents = [
-            agents.seat_at(agent, self.spec.name, int(self._draws.integers(2**31)), **self._options)
-            for agent in opponents
-        ]
-        self._opponents = opponents
-        self._shares = np.cumsum(weights)[:-1] / sum(weights)
-        self._draw_opponents(self.table.all)
+    def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
+        """In all games, or some. One that may remember waits for the start of an episode."""
+        pool, rows = OpponentPool(opponents), self.all if rows is None else rows
+        self._pools.append((pool, self._players(pool)))
+        self._pool_of[rows] = len(self._pools) - 1
+        kept, self._pool_of = np.unique(self._pool_of, return_inverse=True)
+        self._pools = [self._pools[number] for number in kept]
+        self._number_players()
+        if self._generator is not None:
+            drawn = self._draw_opponents(rows)
+            ready = ~np.array([player.remembers for player in self._arena.players])[drawn]
+            self._seat_opponents(rows[ready], drawn[ready])
 
-    def reset(self, seed: int | None) -> None:
-        if seed is not None or self._seed is None:
-            self._seed, self._begun = int(check_seed(seed)), 0
-            self._draws = np.random.default_rng(self._seed)
-            self.set_opponents(self._opponents)
-        self.table.batch.illegal_actions.fill(0)
-        self.table.stalled = False
-        self.begin(self.table.all)
+    def reset(self, seeds: Sequence[int] | None, generator: np.random.Generator) -> None:
+        """With one seed for all games, or one for each. Without, as `follow` decides."""
+        if seeds is None and generator is not self._generator:
+            seeds = [int(generator.integers(2**63))]
+        self._generator = generator
+        if seeds is not None:
+            self._sources = list(map(_Source, seeds))
+            self._pools = [(pool, self._players(pool)) for pool, _ in self._pools]
+            self._arena.seated[:] = CALLER
+            self._number_players()
+            self._draw_opponents(self.all)
+        self.begin(self.all)
+
+    def follow(self, generator: np.random.Generator) -> None:
+        """If the env has been given a new generator, later episodes come from that."""
+        if generator is not self._generator:
+            self._generator, self._sources = generator, [_Source(int(generator.integers(2**63)))]
 
     def begin(self, rows: Array) -> None:
-        assert self._seed is not None
-        deals = np.arange(self._begun, self._begun + len(rows))
-        self._begun += len(rows)
-        self._draw_opponents(rows)
-        if self._seat is None:
-            seats = (self._draws.random(len(rows)) * self.spec.num_players).astype(np.int64)
-        else:
-            seats = np.full(len(rows), self._seat)
-        self.table.begin(rows, self._seed, deals, seats)
+        drawn = self._draw_opponents(rows)
+        for source, own in self._by_source(rows):
+            self.batch.restart(own, source.seed, np.arange(source.dealt, source.dealt + len(own)))
+            source.dealt += len(own)
+            if self._seat is None:
+                self.seats[own] = source.draws.random(len(own)) * self.spec.num_players
+            else:
+                self.seats[own] = self._seat
+        self.batch.illegal_actions[rows] = 0
+        self._arena.followed[rows] = 1 << self.seats[rows]
+        self._seat_opponents(rows, drawn)
+        self._arena.play(rows)
 
     def play(self, rows: Array, actions: ArrayLike) -> Results:
         self._require_reset()
-        return self.table.play(rows, actions)
+        self._arena.require_unstalled()
+        self._arena.play(rows, self.batch.checked(rows, actions))
+        return self._arena.results(rows, self.seats)
+
+    def view(self, rows: Array) -> tuple[Array, Array]:
+        """The learner's observations and action masks."""
+        return self._arena.view(rows, self.seats[rows])
 
     def scene(self, row: int) -> Scene:
         self._require_reset()
-        seat = int(self.table.seats[row])
-        return self.spec.game.scene(self.table.batch.tables[row]).seen_from(seat)
+        return self.spec.game.scene(self.batch.tables[row]).seen_from(int(self.seats[row]))
 
-    def _draw_opponents(self, rows: Array) -> None:
-        self.table.facing[rows] = self._shares.searchsorted(self._draws.random(len(rows)), "right")
+    def _players(self, pool: OpponentPool) -> list[Player]:
+        seeds = [[int(s.draws.integers(2**31)) for _ in pool.agents] for s in self._sources][0]
+        return [
+            agents.player_for(agent, self.spec.name, seed, **self._options)
+            for agent, seed in zip(pool.agents, seeds, strict=True)
+        ]
+
+    def _number_players(self) -> None:
+        """The pools' come first, and then any others who have a game to finish."""
+        arena = self._arena
+        players = [player for _, own in self._pools for player in own]
+        taken = arena.seated != CALLER
+        old, places = np.unique(arena.seated[taken], return_inverse=True)
+        players += [arena.players[i] for i in old if arena.players[i] not in players]
+        arena.seated[taken] = np.array([players.index(arena.players[i]) for i in old], int)[places]
+        arena.set_players(players)
+
+    def _by_source(self, rows: Array) -> Iterator[tuple[_Source, Array]]:
+        if len(self._sources) == 1:
+            yield self._sources[0], rows
+        else:
+            yield from ((self._sources[row], np.array([row])) for row in rows)
+
+    def _draw_opponents(self, rows: Array) -> Array:
+        draws = np.concatenate([s.draws.random(len(own)) for s, own in self._by_source(rows)])
+        if len(self._pools) == 1:
+            return self._pools[0][0].pick(draws)
+        drawn, first = np.empty_like(rows), 0
+        for number, (pool, players) in enumerate(self._pools):
+            own = self._pool_of[rows] == number
+            drawn[own], first = first + pool.pick(draws[own]), first + len(players)
+        return drawn
+
+    def _seat_opponents(self, rows: Array, opponents: Array) -> None:
+        learning = self.seats[rows, None] == np.arange(self.spec.num_players)
+        self._arena.seat(rows, np.where(learning, CALLER, opponents[:, None]))
 
     def _require_reset(self) -> None:
-        if self._seed is None:
+        if self._generator is None:
             raise InputError("call reset() before using the environment")

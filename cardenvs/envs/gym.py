@@ -4,6 +4,7 @@ The vector env ignores the action after an episode's end. So the mask that comes
 observation allows every action, and code that samples from masks needs no special case.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -12,10 +13,12 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from cardenvs.agents.pools import Opponents
 from cardenvs.batch import integers
-from cardenvs.core.errors import InputError, one_of
+from cardenvs.core.errors import InputError, one_of, whole_number
 from cardenvs.core.records import Array, as_array
-from cardenvs.envs.episodes import Episodes, Opponents
+from cardenvs.core.stream import check_seed
+from cardenvs.envs.episodes import Episodes
 from cardenvs.view.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 
 Info = dict[str, Any]
@@ -24,6 +27,10 @@ Info = dict[str, Any]
 def _refuse_options(options: Info | None) -> None:
     if options is not None and (not isinstance(options, dict) or options):
         raise InputError(f"reset takes no options here, not {options!r}: use cardenvs.make")
+
+
+def _plain(seed: object) -> int | None:
+    return None if seed is None else int(check_seed(seed))
 
 
 class CardGymEnv(gymnasium.Env[Array, Any]):
@@ -43,17 +50,15 @@ class CardGymEnv(gymnasium.Env[Array, Any]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         _refuse_options(options)
-        self.episodes.reset(seed)
-        super().reset(seed=None if seed is None else int(seed))
+        super().reset(seed=_plain(seed))
+        self.episodes.reset(None if seed is None else [seed], self.np_random)
         self._ended = False
         return self._look()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
         if self._ended:
             raise InputError("the episode is over: call reset() to begin another")
-        results = self.episodes.play(
-            self.episodes.table.all, as_array("action", action).reshape(-1)
-        )
+        results = self.episodes.play(self.episodes.all, as_array("action", action).reshape(-1))
         self._ended = results.endings > 0
         observation, info = self._look()
         return observation, results.rewards.item(), self._ended, False, info
@@ -68,12 +73,12 @@ class CardGymEnv(gymnasium.Env[Array, Any]):
         return render([self.episodes.scene(0)], self.render_mode)
 
     def _look(self) -> tuple[Array, Info]:
-        table = self.episodes.table
-        observations, masks = table.view(table.all)
+        episodes = self.episodes
+        observations, masks = episodes.view(episodes.all)
         self._mask = masks[0] | 1 if self._ended else masks[0]
         info = {"action_mask": self._mask.copy()}
-        if table.batch.illegal_action == "random":
-            info["illegal_actions"] = table.batch.illegal_actions.item()
+        if episodes.batch.illegal_action == "random":
+            info["illegal_actions"] = episodes.batch.illegal_actions.item()
         if self.render_mode == "human":
             self.render()
         return observations[0], info
@@ -90,12 +95,16 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
         num_envs: int = 1,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         mode = AutoresetMode(one_of("autoreset_mode", mode, ("NextStep", "SameStep")))
         self.metadata = self.metadata | {"autoreset_mode": mode}
         self.render_mode = check_render_mode(render_mode)
+        self._limit = 2**62
+        if max_episode_steps is not None:
+            self._limit = whole_number("max_episode_steps", max_episode_steps, 1, self._limit)
         self.episodes = Episodes(game, num_envs, **settings)
         spec = self.episodes.spec
         self.layout = spec.layout
@@ -106,33 +115,43 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._masks = np.zeros((num_envs, len(spec.actions)), np.int8)
         self._ended = np.zeros(num_envs, np.bool_)
+        self._lengths = np.zeros(num_envs, np.int64)
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Array, Info]:
+        """With a list of seeds, each game plays as a single env with its seed would."""
         _refuse_options(options)
-        self.episodes.reset(seed)
-        super().reset(seed=None if seed is None else int(seed))
-        self._ended[:] = False
+        if not isinstance(seed, list | tuple):
+            super().reset(seed=_plain(seed))
+            seeds = None if seed is None else [int(check_seed(seed))]
+        elif len(seed) != self.num_envs:
+            raise InputError(f"give one seed, or a list of {self.num_envs}, not of {len(seed)}")
+        else:
+            given = [self.np_random.integers(2**63) if each is None else each for each in seed]
+            seeds = [int(check_seed(each)) for each in given]
+        self.episodes.reset(seeds, self.np_random)
+        self._ended[:] = self._lengths[:] = 0
         return self._look()
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
-        table, live = self.episodes.table, np.flatnonzero(~self._ended)
+        live = np.flatnonzero(~self._ended)
         results = self.episodes.play(live, integers("actions", actions, self.num_envs)[live])
         rewards, terminated = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)
         rewards[live], terminated[live] = results.rewards, results.ended
+        self._lengths += 1
+        truncated = ~self._ended & (self._lengths >= self._limit)
         final: Info = {}
         if self.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP:
-            over, self._ended = np.flatnonzero(self._ended), terminated.copy()
-        else:
-            over = np.flatnonzero(terminated)
-            if len(over):
-                final = {"final_obs": np.full(self.num_envs, None), "_final_obs": terminated.copy()}
-                final |= {"final_info": {}, "_final_info": terminated.copy()}
-                for row, observation in zip(over, table.view(over)[0], strict=True):
-                    final["final_obs"][row] = observation
+            over, self._ended = np.flatnonzero(self._ended), terminated | truncated
+        elif len(over := np.flatnonzero(terminated | truncated)):
+            final = self._final(over, terminated)
         if len(over):
+            self._lengths[over] = 0
+            self.episodes.follow(self.np_random)
             self.episodes.begin(over)
         observations, info = self._look()
-        return observations, rewards, terminated, np.zeros_like(terminated), info | final
+        return observations, rewards, terminated, truncated, info | final
 
     def action_masks(self) -> Array:
         return self._masks.copy()
@@ -145,10 +164,25 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
         return tuple(render([scene], self.render_mode) for scene in scenes)
 
     def _look(self) -> tuple[Array, Info]:
-        table = self.episodes.table
-        observations, self._masks = table.view(table.all)
-        self._masks[self._ended] = 1
-        info: Info = {"action_mask": self._masks.copy()}
-        if table.batch.illegal_action == "random":
-            info["illegal_actions"] = table.batch.illegal_actions.copy()
-        return observations, info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
+        observations, self._masks = self.episodes.view(self.episodes.all)
+        if self._ended.any():
+            self._masks[self._ended & ~self._masks.any(axis=1)] = 1
+        if self.render_mode == "human":
+            self.render()
+        return observations, self._info(self._masks.copy(), np.ones(self.num_envs, np.bool_))
+
+    def _final(self, over: Array, terminated: Array) -> Info:
+        """What these games would have given, had they not been dealt again in the same step."""
+        marked, masks = np.zeros_like(terminated), np.zeros_like(self._masks)
+        observations, seen = np.full(self.num_envs, None), self.episodes.view(over)
+        marked[over], masks[over] = True, seen[1] | terminated[over, None]
+        for row, observation in zip(over.tolist(), seen[0], strict=True):
+            observations[row] = observation
+        final = {"final_obs": observations, "final_info": self._info(masks, marked)}
+        return final | {f"_{key}": marked.copy() for key in final}
+
+    def _info(self, masks: Array, present: Array) -> Info:
+        info, batch = {"action_mask": masks}, self.episodes.batch
+        if batch.illegal_action == "random":
+            info["illegal_actions"] = batch.illegal_actions * present
+        return info | {f"_{key}": present.copy() for key in info}

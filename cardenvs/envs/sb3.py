@@ -1,13 +1,15 @@
 """Stable-Baselines3 VecEnvs that run all their games in one object."""
 
+import time
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from cardenvs.agents.pools import Opponents
+from cardenvs.batch import integers
 from cardenvs.core.errors import InputError, needs_extra
 from cardenvs.core.records import Array
-from cardenvs.envs.episodes import Opponents
 from cardenvs.envs.gym import CardVectorEnv
 from cardenvs.specs import Spec
 
@@ -37,6 +39,8 @@ class NativeVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        if method_name != "action_masks":
+            self._require_all(indices, f"{method_name} acts")
         results = getattr(self, method_name)(*args, **kwargs)
         return [None if results is None else results[i] for i in self._get_indices(indices)]
 
@@ -44,6 +48,7 @@ class NativeVecEnv(VecEnv):
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._require_all(indices, f"{attr_name} is set")
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
@@ -52,33 +57,64 @@ class NativeVecEnv(VecEnv):
     def close(self) -> None:
         pass
 
+    def _require_all(self, indices: VecEnvIndices, what: str) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise InputError(f"{what} for all of the games at once, so it takes no indices")
+
 
 class CardVecEnv(NativeVecEnv):
-    """One seat against opponents. It takes `opponents`, `seat`, `illegal_action` and options."""
+    """One seat against opponents, in many games. It reports episodes as a `VecMonitor` would.
+
+    Args:
+        game: The game to play.
+        num_envs: How many games to play at once.
+        **settings: `opponents`, `seat`, `illegal_action`, `max_episode_steps` and the game's
+            options, as for the Gymnasium vector env.
+    """
 
     def __init__(self, game: str, num_envs: int, **settings: Any) -> None:
         for fixed in settings.keys() & {"render_mode", "autoreset_mode"}:
             raise InputError(f"an SB3 VecEnv takes no {fixed}: use the Gymnasium envs for that")
         self._games = CardVectorEnv(game, num_envs, None, "SameStep", **settings)
         super().__init__(self._games.episodes.spec, num_envs)
+        self._lengths, self._began = np.zeros(num_envs, np.int64), time.time()
 
     def reset(self) -> Array:
+        self._lengths[:] = 0
         return self._games.reset(seed=self._take_seed())[0]
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, _, info = self._games.step(self._actions)
+        observations, rewards, terminated, truncated, info = self._games.step(self._actions)
+        dones, seconds = terminated | truncated, round(time.time() - self._began, 6)
+        self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for row, count in enumerate(info.get("illegal_actions", ())):
-            infos[row]["illegal_actions"] = int(count)
-        for row in np.flatnonzero(dones).tolist():
+        if "illegal_actions" in info:
+            counts = info["illegal_actions"] + info.get("final_info", {}).get("illegal_actions", 0)
+            infos = [{"illegal_actions": count} for count in counts.tolist()]
+        over = np.flatnonzero(dones)
+        endings = over, rewards[over], self._lengths[over], ~terminated[over]
+        for row, reward, length, cut in zip(*(part.tolist() for part in endings), strict=True):
             infos[row] |= {
                 "terminal_observation": info["final_obs"][row],
-                "TimeLimit.truncated": False,
+                "TimeLimit.truncated": cut,
+                "episode": {"r": reward, "l": length, "t": seconds},  # Only the end is paid.
             }
+        self._lengths[over] = 0
         return observations, rewards.astype(np.float32), dones, infos
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name == "set_opponents":
+            self.set_opponents(*args, indices=indices, **kwargs)  # type: ignore[misc]
+            return [None for _ in self._get_indices(indices)]
+        return super().env_method(method_name, *args, indices=indices, **kwargs)
 
     def action_masks(self) -> Array:
         return self._games.action_masks()
 
-    def set_opponents(self, opponents: Opponents) -> None:
-        self._games.set_opponents(opponents)
+    def set_opponents(self, opponents: Opponents, indices: VecEnvIndices = None) -> None:
+        """Change the opponents in all games, or in those numbered in `indices`."""
+        given = list(self._get_indices(indices))
+        rows = np.unique(integers("indices", given, len(given), below=self.num_envs))
+        self._games.episodes.set_opponents(opponents, rows)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from cardenvs.agents.base import Player
 from cardenvs.agents.foreign import checked_probabilities
 from cardenvs.core.compiling import loop
 from cardenvs.core.records import Array, copy_records
@@ -21,6 +22,7 @@ from cardenvs.specs import Spec
 
 MAX_DECKS = math.factorial(8)
 _CHUNK = 512
+_AT_ONCE = 64  # Copies of an agent that remembers.
 _KEYS = np.random.default_rng(0).integers(2**64, size=1 << 14, dtype=np.uint64)
 
 
@@ -39,6 +41,8 @@ class _Level:
     """Where each information set's sequences begin among them."""
     view: tuple[Array, Array]
     """The different observations, and their masks."""
+    paths: Array
+    """For each information set, a way to it: the number of a deal, and then the actions."""
     # The rest have an entry for each sequence.
     parents: Array
     """The same seat's previous sequence. 0 and 1 are the seats' empty ones."""
@@ -52,12 +56,13 @@ class GameTree:
         self._levels: list[_Level] = []
         self._size = 2
         tables, chances = self._deals()
+        self._dealt, paths = copy_records(tables), np.arange(len(tables), dtype=np.uint16)[:, None]
         memories = np.zeros((2, len(tables)), np.uint64)
         latest = np.repeat([[0], [1]], len(tables), axis=1)
         leaves = []
         while len(tables):
             self._remember(tables, memories)
-            firsts = self._add_level(tables, memories, latest)
+            firsts = self._add_level(tables, memories, latest, paths)
             # Each position gives way to its children, one for each legal action.
             rows, actions, places = _each_member(tables["legal"])
             tables, chances, latest = copy_records(tables, rows), chances[rows], latest[:, rows]
@@ -68,11 +73,12 @@ class GameTree:
             leaves.append((latest[:, over], chances[over], rewards[over], wins[over]))
             tables, chances = copy_records(tables, np.flatnonzero(~over)), chances[~over]
             memories, latest = memories[:, ~over], latest[:, ~over]
+            paths = np.column_stack([paths[rows[~over]], actions[~over].astype(np.uint16)])
         self._ends, self._chances, self._rewards, self._wins = (
             np.concatenate(part, axis=-1) for part in zip(*leaves, strict=True)
         )
 
-    def exploitability(self, agent: Any) -> float:
+    def exploitability(self, agent: Player) -> float:
         """What a best response wins from the agent, as the mean over the two seats."""
         plan = self._plan(agent)
         stakes = self._chances * self._rewards
@@ -83,22 +89,56 @@ class GameTree:
             np.add.at(gains, level.parents[level.starts], best)
         return float(gains[:2].mean())
 
-    def value(self, agent: Any, opponent: Any) -> tuple[float, float]:
+    def value(self, agent: Player, opponent: Player) -> tuple[float, float]:
         """The agent's true reward and win rate, as the means over the two seats."""
         own, theirs = self._plan(agent)[self._ends], self._plan(opponent)[self._ends]
         first, second = self._chances * own * theirs[::-1]
         wins = first @ self._wins + second @ (1 - self._wins)
         return float((first - second) @ self._rewards / 2), float(wins / 2)
 
-    def _plan(self, agent: Any) -> Array:
+    def _plan(self, agent: Player) -> Array:
         """For each sequence, the chance that the agent makes all of its own choices in it."""
         plan = np.ones(self._size)
         for level in self._levels:
-            policy = checked_probabilities(agent, *level.view)
-            plan[level.numbers] = plan[level.parents] * policy[level.views, level.actions]
+            reach = plan[level.parents]
+            if agent.remembers:
+                sets = level.starts.searchsorted(np.arange(len(reach)), "right") - 1
+                policy = self._from_memory(agent, level.paths, reach[level.starts] > 0)[sets]
+                plan[level.numbers] = reach * policy[np.arange(len(reach)), level.actions]
+            else:
+                seen, masks = (part.copy() for part in level.view)
+                policy = agent.probabilities(seen, masks, np.zeros(len(seen), np.int64))
+                policy = checked_probabilities(policy, level.view[1], agent.name)
+                plan[level.numbers] = reach * policy[level.views, level.actions]
         return plan
 
-    def _add_level(self, tables: Array, memories: Array, latest: Array) -> Array:
+    def _from_memory(self, agent: Player, paths: Array, reached: Array) -> Array:
+        """The policy at each information set, once the agent has played its own way there."""
+        policy = np.zeros((len(paths), len(self.spec.actions)))
+        reached = np.flatnonzero(reached)
+        for start in range(0, len(reached), _AT_ONCE):
+            sets = reached[start : start + _AT_ONCE]
+            (deals, *moves), rows = paths[sets].T.astype(np.int64), np.arange(len(sets))
+            tables, turns = copy_records(self._dealt, deals), []
+            for actions in moves:
+                turns.append((*self._turns(tables), actions))
+                self._loops.play(tables, rows, actions)
+            seats, seen, masks = self._turns(tables)
+            agent.begin(rows)
+            for movers, earlier, choices, actions in turns:
+                if len(own := np.flatnonzero(movers == seats)):
+                    _retrace(agent, earlier[own], choices[own], own, actions[own])
+            given = agent.probabilities(seen, masks.copy(), rows)
+            policy[sets] = checked_probabilities(given, masks, agent.name)
+        return policy
+
+    def _turns(self, tables: Array) -> tuple[Array, Array, Array]:
+        """The seats to act, their observations and their masks."""
+        seats, view = tables["seat"].astype(np.int64), self.spec.blank_view(len(tables))
+        self._loops.observe(tables, np.arange(len(tables)), seats, *view)
+        return seats, *view
+
+    def _add_level(self, tables: Array, memories: Array, latest: Array, paths: Array) -> Array:
         """Number the sequences chosen here. Gives each position's first, or 0 if it is forced."""
         firsts, legal = np.zeros(len(tables), np.int64), tables["legal"]
         free = np.flatnonzero(legal & legal - 1)
@@ -114,7 +154,8 @@ class GameTree:
         sets, actions, places = _each_member(legal[examples])
         starts, numbers = np.flatnonzero(places == 0), slice(self._size, self._size + len(sets))
         parents, view = latest[seats[examples], examples], (seen[different], masks[different])
-        self._levels.append(_Level(numbers, starts, view, parents[sets], views[sets], actions))
+        level = _Level(numbers, starts, view, paths[examples], parents[sets], views[sets], actions)
+        self._levels.append(level)
         firsts[free], self._size = self._size + starts[infosets], numbers.stop
         return firsts
 
@@ -150,6 +191,13 @@ class GameTree:
         results = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), np.bool_)
         self._loops.results(tables, rows, np.zeros_like(rows), *results)
         return results
+
+
+def _retrace(agent: Player, seen: Array, masks: Array, slots: Array, actions: Array) -> None:
+    """Have the agent make these moves. Where it might choose another, it is offered only that."""
+    taken = np.eye(masks.shape[1], dtype=np.int8)[actions]
+    chances = (np.asarray(agent.probabilities(seen, masks, slots)) * taken).sum(axis=1)
+    agent.act(seen, np.where(chances[:, None] < 1, taken, masks), slots)
 
 
 def _each_member(sets: Array) -> tuple[Array, Array, Array]:

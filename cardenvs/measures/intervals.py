@@ -1,15 +1,22 @@
-"""95% intervals for a mean over independent deals."""
+"""95% intervals for means, which keep to the values that are possible."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.special import stdtrit
+import numpy as np
+from scipy.special import betaincinv, stdtrit
 
 from cardenvs.core.records import Array
+
+Range = tuple[float, float]
+_FEW = 4  # With about so many deals off the mean, a sample begins to show how far outcomes go.
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean, and the ends of its 95% interval."""
+
     mean: float
     low: float
     high: float
@@ -18,24 +25,54 @@ class Estimate:
         return f"{self.mean:{style}} ({self.low:{style}} to {self.high:{style}})"
 
 
-def _critical_value(deals: int) -> float:
-    return float(stdtrit(deals - 1, 0.975))
+def student(samples: int) -> float:
+    """The standard errors on each side of Student's interval."""
+    return float(stdtrit(samples - 1, 0.975))
 
 
-def mean_of(by_deal: Array) -> Estimate:
-    """Student's interval."""
-    mean = float(by_deal.mean())
-    margin = _critical_value(len(by_deal)) * math.sqrt(by_deal.var(ddof=1) / len(by_deal))
-    return Estimate(mean, mean - margin, mean + margin)
+def mean_of(by_deal: Array, possible: Range, mirror: bool = False) -> Estimate:
+    """Over independent deals. In a `mirror` match, the same agent takes every side.
+
+    Each end is that of a Bayesian bootstrap with one bad deal added, to stand for what the sample
+    has missed (Gaffke, 2005). For wins and losses alone, that is Clopper and Pearson's interval.
+    """
+    mean = float(np.clip(by_deal.mean(), *possible))
+    offsets = by_deal - mean
+    if mirror and np.ptp(by_deal) < 1e-9:  # The rotations cancel exactly, as they always will.
+        return Estimate(mean, mean, mean)
+    below, above = _margin(-offsets, mean - possible[0]), _margin(offsets, possible[1] - mean)
+    return Estimate(mean, max(mean - below, possible[0]), min(mean + above, possible[1]))
 
 
-def rate_of(by_deal: Array) -> Estimate:
-    """Wilson's interval, for as many coin tosses as the deals are worth. It stays within 0 to 1."""
-    deals, rate, variance = len(by_deal), float(by_deal.mean()), float(by_deal.var(ddof=1))
-    tosses = deals * rate * (1 - rate) / variance if variance > 1e-12 else deals
-    pull = _critical_value(deals) ** 2 / tosses
-    centre = (rate + pull / 2) / (1 + pull)
-    margin = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return Estimate(
-        rate, max(min(centre - margin, rate), 0.0), min(max(centre + margin, rate), 1.0)
-    )
+def _margin(offsets: Array, room: float) -> float:
+    """How far above the sample's mean the true one may be, if no outcome can pass `room`."""
+    deals, squares, sizes = len(offsets), float(offsets @ offsets), float(np.abs(offsets).sum())
+    # The added deal lies at the limit until the sample shows its own scale. Hands can pay far more
+    # than they ever do, and the limit would swamp even a large sample.
+    gap, evidence = (2 * squares / sizes, sizes**2 / squares) if squares > 1e-12 else (0.0, 0.0)
+    if math.isinf(room):
+        room = 2 * gap or 1.0
+    added = min(room, gap + room / (1 + (evidence / _FEW) ** 2))
+    bottom, top = float(offsets.min()), max(float(offsets.max()), added)
+    if top - bottom < 1e-9:
+        return 0.0
+    # The bootstrap's distribution, as the beta distribution with its range, mean and variance.
+    mean = added / (deals + 1)
+    variance = ((squares + added**2) / (deals + 1) - mean**2) / (deals + 2)
+    place = (mean - bottom) / (top - bottom)
+    weight = place * (1 - place) * (top - bottom) ** 2 / variance - 1
+    quantile = float(betaincinv(place * weight, (1 - place) * weight, 0.975))
+    return max(bottom + (top - bottom) * quantile, 0.0)
+
+
+def across_runs(runs: Sequence[Estimate], possible: Range) -> Estimate:
+    """Student's interval over two or more runs.
+
+    A few runs can agree by chance, so it is never narrower than their own games' luck makes it.
+    """
+    means, lows, highs = np.array([(run.mean, run.low, run.high) for run in runs]).T
+    mean, root = float(means.mean()), math.sqrt(len(runs))
+    margin = student(len(runs)) * float(means.std(ddof=1))
+    below = max(margin, float((means - lows).mean())) / root
+    above = max(margin, float((highs - means).mean())) / root
+    return Estimate(mean, max(mean - below, possible[0]), min(mean + above, possible[1]))

@@ -52,7 +52,7 @@ class League(Printable):
         write_whole(folder / "heat_map.png", heat_map(self.game, names, self.win_rates(), even))
 
     def _even_share(self) -> float:
-        return 1 / Spec(self.game, self.options).num_players
+        return 1 / Spec(self.game, self.options).num_sides
 
     def __rich__(self) -> Group:
         first = self.entrants[0]

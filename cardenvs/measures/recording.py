@@ -1,18 +1,26 @@
 """Records of games that agents play, with what the neural ones thought."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.agents import Agent, AgentLike
+from cardenvs.agents import AgentLike
+from cardenvs.agents.base import BaseAgent, Player
+from cardenvs.batch import integers
 from cardenvs.core.errors import InputError
+from cardenvs.core.records import Array
+from cardenvs.core.sets import members
 from cardenvs.core.stream import check_seed
 from cardenvs.envs.aec import CardEnv
+from cardenvs.measures.duplicate import Duplicate, Finished
 from cardenvs.records import Opinion, Record
 from cardenvs.view.replay import replay
+
+_SLOT = np.zeros(1, np.int64)
 
 
 def fill_seats(game: str, given: Sequence[AgentLike] | None, seats: int) -> list[AgentLike]:
@@ -23,19 +31,28 @@ def fill_seats(game: str, given: Sequence[AgentLike] | None, seats: int) -> list
     return [*given, *[given[-1]] * (seats - len(given))]
 
 
-def seat_all(lineup: Sequence[AgentLike], env: CardEnv, seed: int | None) -> list[Agent]:
+def seat_all(
+    lineup: Sequence[AgentLike], game: str, seed: int | None, options: dict[str, Any]
+) -> list[Player]:
+    """A player for each seat of one game, ready for an episode."""
     seeds = np.random.default_rng(check_seed(seed)).integers(2**31, size=len(lineup))
-    spec = env.spec
-    return [
-        agents.seat_at(agent, spec.name, int(own_seed), **spec.options)
+    players = [
+        agents.player_for(agent, game, int(own_seed), **options)
         for agent, own_seed in zip(lineup, seeds, strict=True)
     ]
+    for player in players:
+        player.begin(_SLOT)
+    return players
 
 
-def ask(agent: Agent, env: CardEnv) -> int:
-    """The agent's move for the seat to act."""
+def ask(player: Player, env: CardEnv) -> int:
+    """The player's move for the seat to act."""
     seen = env.observe(env.agent_selection)
-    return int(agent.act(seen["observation"][None], seen["action_mask"][None])[0])
+    actions = player.act(seen["observation"][None], seen["action_mask"][None], _SLOT)
+    action = int(integers(f"the actions of {player.name}", actions, 1)[0])
+    if action not in members(env.table.legal):
+        raise env.spec.illegal(action, env.table.legal, f"for the agent {player.name}")
+    return action
 
 
 def record_game(
@@ -44,15 +61,40 @@ def record_game(
     """Play one game. `players` go in seat order, and the last takes any seats that are left."""
     env = cardenvs.make(game, **options)
     lineup = fill_seats(game, players, env.spec.num_players)
-    seated = seat_all(lineup, env, seed)
+    seated = seat_all(lineup, game, seed, options)
     env.reset(seed=seed)
     while env.table.playing:
         env.step(ask(seated[env.table.seat], env))
-    return annotated(env.record(), list(map(agents.name_of, lineup)), seated)
+    return annotated(env.record(), seated)
 
 
-def annotated(record: Record, names: list[str], seated: Sequence[Any]) -> Record:
-    """With the players' names, and the opinion behind each move of an agent that has a `value`."""
+def keep_records(play: Duplicate, seed: int, folder: Path) -> Iterator[Finished]:
+    """Play, and save each game in `folder` as it ends."""
+    arena = play.arena
+    logs: list[list[int]] = [[] for _ in arena.batch.all]
+
+    def note(rows: Array, actions: Array) -> None:
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+            logs[row].append(action)
+
+    arena.watch = note
+    for finished in play:
+        folder.mkdir(parents=True, exist_ok=True)
+        for row, deal, side in zip(*finished, strict=True):
+            env = CardEnv(arena.spec)
+            env.reset(seed=seed, options={"deal": deal})
+            for action in logs[row]:
+                env.step(action)
+            logs[row] = []
+            record = annotated(env.record(), [arena.players[i] for i in arena.seated[row]])
+            record.save(folder / f"deal-{deal}-seat-{arena.spec.sides.index(side)}.json")
+        yield finished
+
+
+def annotated(record: Record, players: Sequence[Player]) -> Record:
+    """With each seat's name, and the opinion behind each move of one of our networks."""
+    seated: list[Any] = [p.agent if isinstance(p.agent, BaseAgent) else None for p in players]
+    names = [player.name for player in players]
     opinions = {}
     steps = replay(record) if any(hasattr(agent, "value") for agent in seated) else ()
     for step, (env, action) in enumerate(steps, 1):

@@ -16,7 +16,7 @@ from cardenvs.core import folders
 from cardenvs.core.errors import InputError, UntrainedRulesWarning
 from cardenvs.core.files import as_path
 from cardenvs.core.records import Array
-from cardenvs.measures.evaluation import Result, deals_for
+from cardenvs.measures.evaluation import Result, deals_for, is_same
 from cardenvs.measures.league import Entrant, League
 from cardenvs.measures.lineups import Played, cross_play, mixed_tables, play_lineups
 from cardenvs.measures.ratings import rate
@@ -27,7 +27,7 @@ from cardenvs.workers.pools import Pool, make_pool
 
 MAX_ENTRANTS = 64
 MAX_RESULTS = 200_000_000
-_GAMES_IN_A_JOB = 1000
+_DEALS_IN_A_JOB = 500
 
 
 def tournament(
@@ -51,24 +51,23 @@ def tournament(
     players = agents.listed("entrants", entrants)
     if not 2 <= len(players) <= MAX_ENTRANTS:
         raise InputError(f"a tournament needs 2 to {MAX_ENTRANTS} agents, not {len(players)}")
-    seats, deals = spec.num_players, deals_for(spec, games)
-    crossed = cross_play(len(players), seats)
-    tables = len(crossed) + len(players) * (seats > 2)
+    sides, deals = spec.num_sides, deals_for(spec, games)
+    crossed = cross_play(len(players), sides)
+    tables = len(crossed) + len(players) * (sides > 2)
     if tables * games > MAX_RESULTS:
         raise InputError(f"{tables} tables may play at most {MAX_RESULTS:,} games in all")
     for player in players:
-        agents.seat_at(player, game, 0, **options)  # Any fault or warning comes now, and once.
-    lineups = np.empty((deals, tables, seats), np.int8)
+        agents.player_for(player, game, 0, **options)  # Any fault or warning comes now, and once.
+    lineups = np.empty((deals, tables, sides), np.int8)
     lineups[:, : len(crossed)] = crossed
-    if seats > 2:
-        lineups[:, len(crossed) :] = mixed_tables(len(players), seats, deals, seed)
+    if sides > 2:
+        lineups[:, len(crossed) :] = mixed_tables(len(players), sides, deals, seed)
 
     folder = None if out is None else as_path("out", out)
     with make_pool(workers, ray) as pool, folders.begun(folder) if folder else nullcontext():
-        played = _play(spec, players, lineups, seed, pool, progress)
-        names = _distinct([agents.name_of(player) for player in players])
+        played = _play(spec, options, players, lineups, seed, pool, progress)
         ranked = sorted(
-            _entrants(game, names, lineups, len(crossed), played, seed),
+            _entrants(spec, players, lineups, len(crossed), played, seed),
             key=lambda e: -e.rating.mean,
         )
         league = League(game, spec.options, seeds if isinstance(seeds, str) else seed, ranked)
@@ -78,13 +77,19 @@ def tournament(
 
 
 def _play(
-    spec: Spec, players: list[AgentLike], lineups: Array, seed: int, pool: Pool, progress: bool
+    spec: Spec,
+    options: dict[str, Any],
+    players: list[AgentLike],
+    lineups: Array,
+    seed: int,
+    pool: Pool,
+    progress: bool,
 ) -> Played:
     """With rewards and wins for [deal, table, place]."""
-    deals, tables, seats = lineups.shape
+    deals, tables, _ = lineups.shape
     rewards, wins = np.empty((2, *lineups.shape))
-    played = Played(rewards, wins, dict.fromkeys(range(len(players)), np.zeros((2, 1))))
-    sent, size = [pool.pack(player) for player in players], _GAMES_IN_A_JOB // seats
+    counts = np.zeros((len(players), 2, len(habit_names(spec.name))), np.int64)
+    sent, size = [pool.pack(player) for player in players], _DEALS_IN_A_JOB
     parts = [
         (slice(start, start + size), table)
         for table in range(tables)
@@ -93,56 +98,62 @@ def _play(
 
     def submit(part: tuple[slice, int]) -> Future[Played]:
         present = {number: sent[number] for number in np.unique(lineups[part]).tolist()}
-        return pool.submit(_job, spec, present, lineups[part], seed, part[0].start, part[1])
+        return pool.submit(
+            _job, spec.name, options, present, lineups[part], seed, part[0].start, part[1]
+        )
 
     with progress_bar(progress, transient=True) as bar:
         task = bar.add_task(spec.name, total=len(parts), status="")
         for part, job in pool.work_through(parts, submit):
-            rewards[part], wins[part], habits = job.result()
-            for number, counts in habits.items():
-                played.habits[number] = played.habits[number] + counts
+            rewards[part], wins[part], own_counts = job.result()
+            counts[np.unique(lineups[part])] += own_counts
             bar.advance(task)
-    return played
+    return Played(rewards, wins, counts)
 
 
 def _job(
-    spec: Spec,
-    players: dict[int, AgentLike],
+    game: str,
+    options: dict[str, Any],
+    entrants: dict[int, AgentLike],
     lineups: Array,
     seed: int,
     first_deal: int,
     table: int,
 ) -> Played:
+    """`entrants` are those in `lineups`, in rising order."""
     # An agent's draws are its own in each job, wherever and whenever that is done.
     seeds = np.random.default_rng([first_deal, table, seed]).integers(2**31, size=MAX_ENTRANTS)
     with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
-        seated = {
-            number: agents.seat_at(player, spec.name, int(seeds[number]), **spec.options)
-            for number, player in players.items()
-        }
-    return play_lineups(spec, seated, lineups, seed, first_deal)
+        players = [
+            agents.player_for(entrant, game, int(seeds[number]), **options)
+            for number, entrant in entrants.items()
+        ]
+    places = np.searchsorted(list(entrants), lineups)
+    return play_lineups(Spec(game, options), players, places, seed, first_deal)
 
 
 def _entrants(
-    game: str, names: list[str], lineups: Array, crossed: int, played: Played, seed: int
+    spec: Spec, players: list[AgentLike], lineups: Array, crossed: int, played: Played, seed: int
 ) -> Iterator[Entrant]:
     """The first `crossed` tables are the cross-play."""
-    deals, tables, seats = lineups.shape
-    pairs = lineups[0, :crossed]
+    deals, tables, sides = lineups.shape
+    pairs, names = lineups[0, :crossed], _distinct(list(map(agents.name_of, players)))
 
-    def result(against: str, places: Any) -> Result:
-        rewards, wins = (figures[places].reshape(deals, -1) for figures in played[:2])
-        return Result.of(against, rewards.size * seats, rewards, wins)
+    def result(against: str, places: Any, mirror: bool = False) -> Result:
+        rewards, wins = (figures[places].reshape(deals, -1).mean(axis=1) for figures in played[:2])
+        return Result.of(spec, against, played.wins[places].size * sides, rewards, wins, mirror)
 
     for number, rating in enumerate(rate(pairs, played.wins[:, :crossed], seed)):
         alone = (pairs == number) & ((pairs == number).sum(axis=1, keepdims=True) == 1)
-        met = [result(names[pairs[t, 1 - p]], np.s_[:, t, p]) for t, p in np.argwhere(alone)]
+        met = []
+        for table, place in np.argwhere(alone):
+            other = pairs[table, 1 - place]
+            mirror = is_same(players[number], players[other])
+            met.append(result(names[other], np.s_[:, table, place], mirror))
         mixing = (lineups == number) & (np.arange(tables) >= crossed)[:, None]
         mixed = result("mixed tables", mixing) if tables > crossed else None
-        profile = {
-            habit: float(times / chances) if chances else None
-            for habit, times, chances in zip(habit_names(game), *played.habits[number], strict=True)
-        }
+        counted = zip(habit_names(spec.name), *played.counts[number], strict=True)
+        profile = {name: float(times / of) if of else None for name, times, of in counted}
         yield Entrant(names[number], rating, met, mixed, profile)
 
 

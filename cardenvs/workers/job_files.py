@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cardenvs.agents.catalogue import is_reserved
+from cardenvs.agents.catalogue import is_reserved, sb3_files
 from cardenvs.core.files import write_files
 
 
@@ -17,29 +17,27 @@ def agent_files(name: Any) -> list[Path]:
     """Those that an agent's name refers to, if any. The first is the one to load."""
     if not isinstance(name, str | PathLike) or (isinstance(name, str) and is_reserved(name)):
         return []
-    path = Path(str(name).removeprefix("sb3:"))
-    if not path.exists():
+    if str(name).startswith("sb3:"):
+        return [path for path in sb3_files(str(name)) if path.exists()]
+    if not (path := Path(name)).exists():
         return []
     path = path / "policy.json" if path.is_dir() else path
-    return (
-        [path]
-        if str(name).startswith("sb3:")
-        else [path.with_suffix(end) for end in (".json", ".safetensors")]
-    )
+    return [path.with_suffix(end) for end in (".json", ".safetensors")]
 
 
 class JobFiles:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
-        self._folders: dict[Path, str] = {}
+        self._folders: dict[tuple[Path, ...], str] = {}
 
     def pack(self, name: Any) -> Any:
         """Take in an agent's files, and give its name among them."""
         if not (paths := agent_files(name)):
             return name
-        folder = self._folders.setdefault(paths[0], f"agent-{len(self._folders)}")
-        self.files |= {f"{folder}/{path.name}": path.read_bytes() for path in paths}
-        return f"{'sb3:' * str(name).startswith('sb3:')}{folder}/{paths[0].name}"
+        folder = self._folders.setdefault(tuple(paths), f"agent-{len(self._folders)}")
+        packed = {f"{folder}/{path.name}": path.read_bytes() for path in paths}
+        self.files |= packed
+        return f"sb3:{'+'.join(packed)}" if str(name).startswith("sb3:") else next(iter(packed))
 
     def pack_modules(self) -> None:
         """Take in the source of the modules that have been imported from the current folder."""

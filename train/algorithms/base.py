@@ -6,8 +6,8 @@ import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 from torch import Tensor
 
-from cardenvs.agents.foreign import import_factory
 from cardenvs.core.errors import InputError
+from cardenvs.core.importing import import_object
 from cardenvs.core.stream import Stream, new_stream
 from cardenvs.train.config import ALGORITHMS, Config
 from cardenvs.train.self_play import SelfPlayEnv
@@ -38,7 +38,7 @@ class Algorithm(BaseAlgorithm):
 
 
 def find_algorithm(name: str) -> type[Algorithm]:
-    algorithm = import_factory(ALGORITHMS.get(name, name))
+    algorithm = import_object(ALGORITHMS.get(name, name))
     if not isinstance(algorithm, type) or not issubclass(algorithm, Algorithm):
         raise InputError(f"{name} must be a subclass of SelfPlayPPO, MaskedDQN or Algorithm")
     return algorithm

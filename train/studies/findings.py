@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cardenvs.core.files import write_csv, write_whole
-from cardenvs.measures.intervals import Estimate, mean_of
+from cardenvs.measures.intervals import Estimate, across_runs
 from cardenvs.specs import Spec
 from cardenvs.train.studies.plan import Plan
 from cardenvs.train.studies.segments import Check
@@ -94,7 +94,7 @@ class Findings(Printable):
                 line = panels.setdefault(point.measure, {}).setdefault(point.arm, [])
                 line.append((x, point.mean, point.low, point.high))
         x_label = "decisions trained on" if self.budget == "steps" else "CPU-seconds"
-        even_share = 1 / Spec(self.game, self.options).num_players
+        even_share = 1 / Spec(self.game, self.options).num_sides
         return learning_curves(f"{self.game}: means over seeds", x_label, panels, even_share)
 
     def __rich__(self) -> Group:
@@ -134,17 +134,24 @@ def find(
     for reading in readings:
         if len(runs[reading.arm, reading.seed]) == plan.checks:
             groups.setdefault((reading.arm, reading.check, reading.measure), []).append(reading)
-    curves = [_summary(group) for group in groups.values()]
+    curves = [_summary(group, runs, spec) for group in groups.values()]
     final = [point for point in curves if point.check == plan.checks]
     budget = "minutes" if plan.minutes else "steps"
     return Findings(spec.name, spec.options, str(folder), budget, final, curves, failures, readings)
 
 
-def _summary(group: list[Reading]) -> Summary:
+def _summary(
+    group: list[Reading], runs: Mapping[tuple[str, int], list[Check]], spec: Spec
+) -> Summary:
     first = group[0]
     steps, seconds, values = np.array([(r.steps, r.seconds, r.value) for r in group]).T
     spread = {"mean": first.value, "low": None, "high": None}
     if len(group) > 1:
-        spread = asdict(mean_of(values))
+        checks = [runs[r.arm, r.seed][r.check - 1] for r in group]
+        ends = [c.intervals.get(first.measure, (v, v)) for c, v in zip(checks, values, strict=True)]
+        possible = (0, 1) if first.measure.startswith("win rate") else spec.reward_range
+        possible = (0, possible[1]) if first.measure == "exploitability" else possible
+        each = [Estimate(v, *own) for v, own in zip(values, ends, strict=True)]
+        spread = asdict(across_runs(each, possible))
     where = first.arm, len(group), first.check, float(steps.mean()), float(seconds.mean())
     return Summary(*where, first.measure, **spread)  # type: ignore[arg-type]

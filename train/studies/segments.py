@@ -5,6 +5,7 @@ import warnings
 from functools import cache
 from pathlib import Path
 
+from cardenvs.agents.base import Player
 from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.files import write_files
 from cardenvs.core.settings import Settings
@@ -23,6 +24,8 @@ class Check(Settings):
     seconds: float
     """CPU time spent learning."""
     measures: dict[str, float]
+    intervals: dict[str, list[float]] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The low and high ends, for the measures that come from sampled games."""
 
 
 def checkpoint_files(folder: Path) -> Files:
@@ -46,17 +49,20 @@ def run_segment(
         files = checkpoint_files(folder)
         files |= {path.name: path.read_bytes() for path in sorted(folder.glob("[!.]*.*"))}
 
-    measures = {}
     with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
         report = evaluate(
             config.game, run.agent, opponents.values(), games=games, seeds=seed, **spec.options
         )
+    estimates = {}
     for name, result in zip(opponents, report.results, strict=True):
-        measures[f"reward v {name}"] = result.reward.mean
-        measures[f"win rate v {name}"] = result.win_rate.mean
+        estimates |= {f"reward v {name}": result.reward, f"win rate v {name}": result.win_rate}
+    measures = {name: estimate.mean for name, estimate in estimates.items()}
+    intervals = {name: [estimate.low, estimate.high] for name, estimate in estimates.items()}
     if is_small(spec):
-        measures["exploitability"] = game_tree(spec).exploitability(run.agent)
-    return files, Check(steps=run.curve[-1].steps, seconds=run.curve[-1].seconds, measures=measures)
+        player = Player(run.agent, "the policy")
+        measures["exploitability"] = game_tree(spec).exploitability(player)
+    steps, seconds = run.curve[-1][:2]
+    return files, Check(steps=steps, seconds=seconds, measures=measures, intervals=intervals)
 
 
 @cache

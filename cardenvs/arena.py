@@ -1,0 +1,168 @@
+"""The one loop that seats agents at many tables and plays them."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import cardenvs.engine
+from cardenvs.agents.base import Player
+from cardenvs.agents.scripted import ScriptedAgent, any_rule, rule_modules
+from cardenvs.agents.uniform import RandomAgent
+from cardenvs.batch import Batch
+from cardenvs.core.compiling import loop
+from cardenvs.core.errors import InputError
+from cardenvs.core.game import Game
+from cardenvs.core.records import Array
+from cardenvs.engine import engine
+
+CALLER = -1
+"""In place of a player's number: the arena's caller moves for this seat."""
+
+_NO_RULE = -1
+_LONGEST_RUN = 1000  # Moves of one game in compiled code, where Ctrl-C goes unheard.
+
+
+class Results(NamedTuple):
+    rewards: Array
+    wins: Array
+    """The share of the win: 1/k if k sides share it."""
+    ended: Array
+    endings: int
+    """How many ended."""
+
+
+class Arena:
+    """Seats `players` at a batch's tables. Its caller deals, and moves for any seats left over.
+
+    A table's cards never reach another's players, unless the caller gives two tables the same deal.
+    Methods work on the games numbered in `rows`: an int64 array in rising order, which is trusted.
+    """
+
+    def __init__(self, batch: Batch, players: Sequence[Player] = ()) -> None:
+        self.batch, self.spec = batch, batch.spec
+        self.seated = np.full((batch.num_games, batch.num_players), CALLER)
+        """The number of the player in [game, seat]."""
+        self.followed = np.full(batch.num_games, -1)
+        """For each game, a set of seats. Play stops once all their episodes have ended."""
+        self.watch: Callable[[Array, Array], object] | None = None
+        """If set, it is shown the rows and actions before each move. Play is slower but the same."""
+        self._stalled = False
+        self._first_slots = batch.all * batch.num_players
+        self.set_players(players)
+
+    def set_players(self, players: Sequence[Player]) -> None:
+        self.players = list(players)
+        # Our own rules are trusted with the records, which is far faster than observing.
+        rules = [module.__name__ for module in rule_modules(self.spec.name)]
+        self._rules = np.full(len(players), _NO_RULE)
+        for number, player in enumerate(players):
+            if type(player.agent) in (RandomAgent, ScriptedAgent):
+                self._rules[number] = rules.index(player.agent.rule_module)
+        self._asked = np.flatnonzero(self._rules == _NO_RULE).tolist()
+
+    def seat(self, rows: Array, seated: Array, rotations: Array | None = None) -> None:
+        """Give these games the players in `seated[row, seat]`, who begin a new episode.
+
+        A player keeps a separate memory for each of a table's `rotations`.
+        """
+        self.seated[rows] = seated
+        if rotations is not None:
+            self._first_slots[rows] = (rotations * len(self.seated) + rows) * seated.shape[1]
+        for number in self._asked:
+            if self.players[number].remembers:
+                games, seats = np.nonzero(seated == number)
+                self.players[number].begin(self._first_slots[rows[games]] + seats)
+
+    def play(self, rows: Array, actions: Array | None = None) -> None:
+        """Make these checked moves, if any, then play on to the caller's turn or the end."""
+        if actions is not None:
+            self._move(rows, actions)
+        self._stalled = True
+        while len(rows):
+            rows = self.step(rows)
+        self._stalled = False
+
+    def require_unstalled(self) -> None:
+        """Refuse to go on if a player raised an error, and so left games on its own turn."""
+        if self._stalled:
+            raise InputError("an opponent failed in the middle of its turn: call reset()")
+
+    def step(self, rows: Array) -> Array:
+        """Play on a little. Gives the games that may have further to go."""
+        waiting = np.empty((3, len(rows)), np.int64)
+        run = 0 if self.watch else _LONGEST_RUN
+        number = _rule_follower(self.spec.game, self.spec.name)(
+            self.batch.tables, rows, self.seated, self.followed, self._rules, run, waiting
+        )
+        if not number:
+            return rows[:0]
+        rows, movers, actions = waiting[:, :number]
+        for mover in self._asked:
+            if (own := movers == mover).any():
+                actions[own] = self._ask(self.players[mover], rows[own])
+        self._move(rows, actions)
+        return rows  # type: ignore[no-any-return]
+
+    def view(self, rows: Array, seats: Array) -> tuple[Array, Array]:
+        """The observations and action masks of one seat in each of these games."""
+        view = self.spec.blank_view(len(rows))
+        engine(self.spec.game).observe(self.batch.tables, rows, seats, *view)
+        return view
+
+    def results(self, rows: Array, seats: Array) -> Results:
+        """For the side of `seats[game]`, which has an entry for every game of the batch."""
+        rewards, wins, ended = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), "?")
+        endings = engine(self.spec.game).results(
+            self.batch.tables, rows, seats, rewards, wins, ended
+        )
+        if endings:  # The engine shares a win among seats.
+            wins *= self.spec.num_players // self.spec.num_sides
+        return Results(rewards, wins, ended, endings)
+
+    def _ask(self, player: Player, rows: Array) -> Array:
+        seats = self.batch.tables["seat"][rows].astype(np.int64)
+        actions = player.act(*self.view(rows, seats), self._first_slots[rows] + seats)
+        return self.batch.checked(rows, actions, f"the agent {player.name}")
+
+    def _move(self, rows: Array, actions: Array) -> None:
+        if self.watch:
+            self.watch(rows, actions)
+        engine(self.spec.game).play(self.batch.tables, rows, actions)
+
+
+@cache
+def _rule_follower(game: Game, name: str) -> Callable[..., int]:
+    rules: tuple[Any, ...] = rule_modules(name)
+    choose, advance = any_rule(rules), engine(game).advance
+
+    @loop(game, cardenvs.engine, *rules)
+    def follow_rules(
+        tables: Array,
+        rows: Array,
+        seated: Array,
+        followed: Array,
+        rule_of: Array,
+        run: int,
+        waiting: Array,
+    ) -> int:
+        """Make up to `run` moves by rule in each game.
+
+        Where a player is then to act, list the row, the player, and any rule's action in `waiting`.
+        """
+        listed = 0
+        for row in rows:
+            s, left = tables[row], run
+            while s.playing & followed[row] and seated[row, s.seat] != CALLER:
+                player = seated[row, s.seat]
+                action = -1 if rule_of[player] == _NO_RULE else choose(rule_of[player], s)
+                if action < 0 or not left:
+                    waiting[0, listed], waiting[1, listed], waiting[2, listed] = row, player, action
+                    listed += 1
+                    break
+                advance(s, action)
+                left -= 1
+        return listed
+
+    return follow_rules
