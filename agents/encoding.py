@@ -1,12 +1,4 @@
-"""From observations to a network's input.
-
-A game's features are a module with `VERSION`, the widths `SITUATION` and `MOVE`, and two kernels
-for seat 0 to act: `describe(s, row)` and `describe_move(s, action, row)`. A game without such a
-module shows its networks the observation itself.
-
-A game may also have a `reading` module, with further features that are drawn from the order of play
-and cost more. Its `read` fills a record of dtype `NOTES`, which its two kernels then take.
-"""
+"""From observations to a network's input: the kit's features, or else the observation itself."""
 
 from collections.abc import Callable
 from functools import cache
@@ -16,7 +8,9 @@ import numpy as np
 
 from cardenvs.agents import recalling
 from cardenvs.agents.base import refuse
-from cardenvs.agents.catalogue import game_module
+from cardenvs.agents.constants import Constants, present_constants
+from cardenvs.agents.kit import kit
+from cardenvs.agents.parts import Belief, Features
 from cardenvs.core.compiling import loop
 from cardenvs.core.errors import InputError
 from cardenvs.core.game import Game
@@ -26,57 +20,71 @@ from cardenvs.specs import Spec
 
 
 class Encoded(NamedTuple):
-    situations: Array
-    """[N, SITUATION]."""
-    moves: Array
-    """[M, MOVE], for every legal move of every row."""
+    state_features: Array
+    """[N, state_size]."""
+    action_features: Array
+    """[M, action_size], for every legal action of every row."""
     rows: Array
-    """[M], the row of each move."""
+    """[M], the row of each."""
     actions: Array
-    """[M], the action of each move."""
+    """[M], the action of each."""
 
 
 class Encoder:
-    def __init__(self, spec: Spec, reads_play: bool = False) -> None:
+    """`reads_play` adds the belief's features. `constants` default to the kit's present ones."""
+
+    def __init__(
+        self, spec: Spec, reads_play: bool = False, constants: Constants | None = None
+    ) -> None:
         self.spec, self.reads_play = spec, reads_play
-        features = game_module(spec.name, "features")
-        self.version: int | None = features.VERSION if features else None
-        self.situation_size: int = features.SITUATION if features else spec.layout.size
-        self.move_size: int = features.MOVE if features else 0
+        self.constants = constants or present_constants(spec.name)
+        features, belief = self._parts()
+        self.version = features.VERSION if features else None
+        self.state_size = features.STATE_SIZE if features else spec.layout.size
+        self.action_size = features.ACTION_SIZE if features else 0
         if reads_play:
-            if not (reading := game_module(spec.name, "reading")):
+            if not (features and belief):
                 raise InputError(f"reads_play is not offered for {spec.name}")
-            self.situation_size += reading.SITUATION
-            self.move_size += reading.MOVE
+            self.state_size += belief.STATE_SIZE
+            self.action_size += belief.ACTION_SIZE
 
     def __call__(self, observations: Array) -> Encoded:
-        most = len(observations) * len(self.spec.actions) if self.move_size else 0
-        moves = np.empty((most, self.move_size), np.float32)
+        most = len(observations) * len(self.spec.actions) if self.action_size else 0
+        by_action = np.empty((most, self.action_size), np.float32)
         rows, actions = np.empty((2, most), np.int64)
-        if self.version is None:
-            return Encoded(observations, moves, rows, actions)
-        situations = np.empty((len(observations), self.situation_size), np.float32)
-        features = game_module(self.spec.name, "features")
-        encode = _encoder(self.spec.game, features)
-        refused, used = encode(observations, self.spec.tables(1), situations, moves, rows, actions)
+        features, belief = self._parts()
+        if not features:
+            return Encoded(observations, by_action, rows, actions)
+        by_state = np.empty((len(observations), self.state_size), np.float32)
+        constants = self.constants.features, self.constants.belief if belief else ()
+        scratch = self.spec.tables(2), np.zeros(1, belief.BELIEF if belief else np.int8)
+        encode = _encoder(self.spec.game, features, belief)
+        refused, used = encode(
+            observations, *constants, *scratch, by_state, by_action, rows, actions
+        )
         refuse(refused)
-        if self.reads_play:
-            reading = game_module(self.spec.name, "reading")
-            read, notes = _reader(self.spec.game, features, reading), np.zeros(1, reading.NOTES)
-            read(observations, self.spec.tables(2), notes, situations, moves)
-        return Encoded(situations, moves[:used], rows[:used], actions[:used])
+        return Encoded(by_state, by_action[:used], rows[:used], actions[:used])
+
+    def _parts(self) -> tuple[Features | None, Belief | None]:
+        """Looked up when needed, since an encoder that held modules could not be copied."""
+        parts = kit(self.spec.name)
+        return parts.features, parts.belief if self.reads_play else None
 
 
 @cache
-def _encoder(game: Game, features: Any) -> Callable[..., tuple[int, int]]:
-    recall = recalling.checked_recall(game)
+def _encoder(game: Game, features: Features, belief: Any) -> Callable[..., tuple[int, int]]:
+    recall, reads_play = recalling.checked_recall(game), belief is not None
+    state_size, action_size = features.STATE_SIZE, features.ACTION_SIZE
 
-    @loop(game, features, recalling)
+    @loop(game, features, recalling, *[belief] * reads_play)
     def encode(
         observations: Array,
+        feature_constants: Any,
+        belief_constants: Any,
         scratch: Array,
-        situations: Array,
-        moves: Array,
+        beliefs: Array,
+        by_state: Array,
+        by_action: Array,
         rows: Array,
         actions: Array,
     ) -> tuple[int, int]:
@@ -84,35 +92,20 @@ def _encoder(game: Game, features: Any) -> Callable[..., tuple[int, int]]:
         for i in range(len(observations)):
             if not recall(observations[i], s) or s.seat != 0:
                 return i, used
-            features.describe(s, situations[i])
-            legal = s.legal if features.MOVE else 0
+            features.state_features(s, feature_constants, by_state[i])
+            if reads_play:
+                scratch[1] = s
+                belief.infer(s, scratch[1], belief_constants, beliefs[0])
+                belief.state_features(s, beliefs[0], by_state[i, state_size:])
+            legal = s.legal if len(by_action) else 0
             while legal:
-                rows[used], actions[used] = i, lowest(legal)
-                features.describe_move(s, lowest(legal), moves[used])
+                action = lowest(legal)
+                rows[used], actions[used] = i, action
+                features.action_features(s, action, by_action[used])
+                if reads_play:
+                    belief.action_features(s, action, beliefs[0], by_action[used, action_size:])
                 legal &= legal - 1
                 used += 1
         return -1, used
 
     return encode
-
-
-@cache
-def _reader(game: Game, features: Any, reading: Any) -> Callable[..., None]:
-    @loop(game, features, reading)
-    def read(
-        observations: Array, scratch: Array, notes: Array, situations: Array, moves: Array
-    ) -> None:
-        """Fill the ends of the rows that `encode` has checked and begun."""
-        s, used = scratch[0], 0
-        for i in range(len(observations)):
-            game.recall(observations[i], s)
-            scratch[1] = s
-            reading.read(s, scratch[1], notes[0])
-            reading.describe(s, notes[0], situations[i, features.SITUATION :])
-            legal = s.legal
-            while legal:
-                reading.describe_move(s, lowest(legal), notes[0], moves[used, features.MOVE :])
-                legal &= legal - 1
-                used += 1
-
-    return read

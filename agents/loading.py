@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from cardenvs.agents.base import Agent, BaseAgent, Player
-from cardenvs.agents.catalogue import BuiltIn, game_module, names
+from cardenvs.agents.catalogue import BuiltIn, names
 from cardenvs.agents.foreign import Copies, call_factory, check_agent, copier
+from cardenvs.agents.kit import kit
 from cardenvs.agents.scripted import ScriptedAgent
 from cardenvs.agents.search import SearchAgent
 from cardenvs.agents.uniform import RandomAgent
@@ -87,10 +88,10 @@ def _built_in(name: str, game: str) -> str | None:
 def _load_built_in(name: str, spec: Spec, seed: int | None) -> Agent:
     if name == "random":
         return RandomAgent(name, spec, seed)
-    if name == "champion":
-        weights = Path(game_module(spec.name).__file__).with_name("champion.json")
-        return _load_neural(name, weights, spec, seed)
-    return ScriptedAgent(name, spec, seed, game_module(spec.name, name).__name__)
+    parts = kit(spec.name)
+    if name == "champion" and parts.champion:
+        return _load_neural(name, parts.champion, spec, seed)
+    return ScriptedAgent(name, spec, seed, parts.rules[name].__name__)
 
 
 def _load_neural(name: str, path: Path, spec: Spec, seed: int | None) -> Agent:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from cardenvs.agents.constants import Constants
 from cardenvs.agents.encoding import Encoder
 from cardenvs.core.records import Array
 from cardenvs.specs import Spec
@@ -15,42 +16,49 @@ FORBIDDEN = -1e8  # Finite, so that an illegal action adds 0 to the entropy and 
 
 
 class Network(nn.Module):
-    """A stack of layers reads the situation and gives a value and a logit for each action.
+    """A stack of layers reads the state features and gives a value and a logit for each action.
 
-    Where the game describes moves, one small layer reads every legal move, with the same weights
-    for all. Their sum informs the stack, and the stack says what to look for in a move.
+    Where actions have features, one small layer reads each legal action's, with the same weights
+    for all. Their sum informs the stack, and the stack says what to look for in an action.
     """
 
     def __init__(
-        self, spec: Spec, layers: Sequence[int], move_width: int, reads_play: bool = False
+        self,
+        spec: Spec,
+        layers: Sequence[int],
+        move_width: int,
+        reads_play: bool = False,
+        constants: Constants | None = None,
     ) -> None:
         super().__init__()
         self.spec = spec
-        self.encoder = Encoder(spec, reads_play)
+        self.encoder = Encoder(spec, reads_play, constants)
         self.layers = list(layers)
-        self.move_width = move_width if self.encoder.move_size else 0
+        self.move_width = move_width if self.encoder.action_size else 0
         with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
             self.read_move = (
-                nn.Linear(self.encoder.move_size, move_width) if self.move_width else None
+                nn.Linear(self.encoder.action_size, move_width) if self.move_width else None
             )
-            sizes = [self.encoder.situation_size + self.move_width, *layers]
+            sizes = [self.encoder.state_size + self.move_width, *layers]
             self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
             self.head = nn.Linear(sizes[-1], 1 + (self.move_width or len(spec.actions)))
 
     def forward(self, observations: Array) -> tuple[Tensor, Tensor]:
-        """Logits, and values in the units of the game's `standing`."""
+        """Logits, and values relative to the value baseline and in units of its scale."""
         device = self.head.weight.device
         encoded = (torch.from_numpy(part).to(device) for part in self.encoder(observations))
-        hidden, moves, rows, actions = encoded
+        hidden, by_action, rows, actions = encoded
         if self.read_move:
-            moves = self.read_move(moves).relu_()
-            summary = moves.new_zeros(len(hidden), self.move_width).index_add_(0, rows, moves)
+            by_action = self.read_move(by_action).relu_()
+            summary = by_action.new_zeros(len(hidden), self.move_width).index_add_(
+                0, rows, by_action
+            )
             hidden = torch.cat([hidden.to(summary.dtype), summary / 4], dim=1)
         for layer in self.stack:
             hidden = layer(hidden).relu_()
         values, logits = self.head(hidden).split([1, self.head.out_features - 1], dim=1)
         if self.read_move:
-            scores = (logits.index_select(0, rows) * moves).sum(dim=1)
+            scores = (logits.index_select(0, rows) * by_action).sum(dim=1)
             logits = scores.new_zeros(len(hidden), len(self.spec.actions))
             logits = logits.index_put_((rows, actions), scores)
         return logits.float(), values[:, 0].float()

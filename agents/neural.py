@@ -10,9 +10,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from cardenvs.agents.appraising import observed_standings
 from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
 from cardenvs.agents.network import Network, onednn
+from cardenvs.agents.value_baseline import observed_baselines
 from cardenvs.core.compiling import loop
 from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.records import Array
@@ -88,8 +88,10 @@ class NeuralAgent(SamplingAgent):
         """The reward that the seat to act can expect, if every seat plays as this agent does."""
         observations = as_rows("observation", observation, self.spec.layout.size, np.float32)
         learnt = self.network(observations)[1].cpu().numpy()
-        forecasts, swings = observed_standings(self.spec, observations)
-        values: Array = forecasts + swings * learnt
+        baselines, scales = observed_baselines(
+            self.spec, observations, self.network.encoder.constants
+        )
+        values: Array = baselines + scales * learnt
         return values.item() if np.ndim(observation) == 1 else values
 
     def _logits(self, observations: Array) -> Tensor:

@@ -7,6 +7,7 @@ import safetensors.torch
 from pydantic import Field
 from torch import Tensor
 
+from cardenvs.agents.constants import format_1_constants, read_constants
 from cardenvs.agents.network import Network
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.core.errors import InputError
@@ -14,7 +15,7 @@ from cardenvs.core.files import read_json, write_whole
 from cardenvs.core.settings import Settings
 from cardenvs.specs import Spec
 
-FORMAT = 1
+FORMAT = 2
 MAX_WIDTH = 8192
 
 
@@ -30,6 +31,8 @@ class Description(Settings):
     trained_on: list[dict[str, Any]]
     """The options of each kind of table in its training."""
     steps: int
+    constants: dict[str, Any]
+    """The fitted numbers that its input and its values depend on."""
 
 
 def save_policy(path: Path, agent: NeuralAgent, steps: int) -> None:
@@ -45,6 +48,7 @@ def save_policy(path: Path, agent: NeuralAgent, steps: int) -> None:
         temperature=agent.temperature,
         trained_on=[dict(options) for options in agent.trained_on],
         steps=steps,
+        constants=network.encoder.constants.to_json(),
     )
     write_whole(path.with_suffix(".safetensors"), safetensors.torch.save(network.state_dict()))
     write_whole(path.with_suffix(".json"), f"{description.model_dump_json(indent=1)}\n".encode())
@@ -53,11 +57,14 @@ def save_policy(path: Path, agent: NeuralAgent, steps: int) -> None:
 def load_policy(name: str, path: Path, spec: Spec, seed: int | None) -> NeuralAgent:
     """From a run folder, or either of a policy's two files."""
     path = path / "policy.json" if path.is_dir() else path
-    saved = read_json(path.with_suffix(".json"), "a policy's description", FORMAT)
+    saved = _read_description(path.with_suffix(".json"), spec.name)
     description = Description.check(saved, f"{path} key")
     if description.game != spec.name:
         raise InputError(f"{path} is a policy for {description.game}, not for {spec.name}")
-    network = Network(spec, description.layers, description.move_width, description.reads_play)
+    constants = read_constants(spec.name, description.constants, f"{path} key constants")
+    network = Network(
+        spec, description.layers, description.move_width, description.reads_play, constants
+    )
     for kind, needed, present in (
         ("observation", description.observation_version, spec.game.VERSION),
         ("features", description.features_version, network.encoder.version),
@@ -70,6 +77,16 @@ def load_policy(name: str, path: Path, spec: Spec, seed: int | None) -> NeuralAg
     agent = NeuralAgent(name, spec, seed, network, description.temperature, description.trained_on)
     agent.sit_at(spec)
     return agent
+
+
+def _read_description(path: Path, game: str) -> dict[str, Any]:
+    """In the present format. Format 1 held no constants."""
+    kind = "a policy's description"
+    try:
+        old = read_json(path, kind, 1)
+    except InputError:
+        return read_json(path, kind, FORMAT)
+    return old | {"format": FORMAT, "constants": format_1_constants(game).to_json()}
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from cardenvs.agents import recalling, uniform
 from cardenvs.agents.base import PolicyAgent, refuse
-from cardenvs.agents.catalogue import baselines, game_module
+from cardenvs.agents.kit import kit
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.game import Game, Table
 from cardenvs.core.records import Array
@@ -58,7 +58,7 @@ def _follower(game: Game, rule_module: str) -> Callable[..., int]:
 @cache
 def rule_modules(game: str) -> tuple[Any, ...]:
     """Every rule that can play the game straight on its records, `random` included."""
-    return (uniform, *(game_module(game, name) for name in baselines(game)[1:]))
+    return (uniform, *kit(game).rules.values())
 
 
 def any_rule(rules: tuple[Any, ...]) -> Callable[[int, Table], int]:

@@ -7,13 +7,14 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 import torch
 
-from cardenvs.agents.catalogue import game_module
+from cardenvs.agents.kit import kit
 from cardenvs.train import evaluate
 from cardenvs.train.config import read_config
 from cardenvs.train.learner import Learner, torch_settings
@@ -24,12 +25,12 @@ GAMES = ("california_jack", "threefour_war")
 
 @contextmanager
 def _no_luck() -> Iterator[None]:
-    def none(batch: Any, rows: Any, actions: Any) -> Any:
+    def none(batch: Any, rows: Any, *_: Any) -> Any:
         return np.zeros((len(rows), batch.num_players), np.float32)
 
     with (
-        patch("cardenvs.train.self_play.luck", none),
-        patch("cardenvs.train.algorithms.ppo.luck", none),
+        patch("cardenvs.train.self_play.control_variates", none),
+        patch("cardenvs.train.algorithms.ppo.control_variates", none),
     ):
         yield
 
@@ -39,17 +40,14 @@ def _adam(network: torch.nn.Module, rate: float, decay: float) -> torch.optim.Op
 
 
 def _without(user: str, role: str) -> Callable[[], AbstractContextManager[Any]]:
-    def others(game: str, asked: str) -> Any:
-        return None if asked == role else game_module(game, asked)
-
-    return lambda: patch(f"cardenvs.agents.{user}.game_module", others)
+    return lambda: patch(f"cardenvs.agents.{user}.kit", lambda g: replace(kit(g), **{role: None}))  # type: ignore[arg-type]
 
 
 TRIALS: list[tuple[str, Callable[[], AbstractContextManager[Any]], dict[str, Any]]] = [
     ("The whole recipe", nullcontext, {}),
     ("Raw observations, with no weights shared", _without("encoding", "features"), {}),
     ("No luck taken off the rewards", _no_luck, {}),
-    ("No appraisal at all", _without("appraising", "appraisal"), {}),
+    ("No appraisal at all", _without("value_baseline", "baseline"), {}),
     (
         "Adam for Muon",
         lambda: patch("cardenvs.train.algorithms.policy.Muon", _adam),

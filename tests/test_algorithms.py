@@ -59,7 +59,7 @@ def test_the_dqns_targets_ignore_illegal_actions():
 
 
 def test_a_dqn_transition_runs_to_the_same_seats_next_turn_or_its_end(monkeypatch):
-    monkeypatch.setattr("cardenvs.train.self_play.luck", lambda *_: 0)
+    monkeypatch.setattr("cardenvs.train.self_play.control_variates", lambda *_: 0)
     learner = Learner(Config(game=WAR, options={"stack": 6}, algorithm="dqn", games=8, replay=8))
     assert isinstance(learner.model, MaskedDQN)
     for _ in range(12):  # Past the end of the buffer.

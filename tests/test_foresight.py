@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import cardenvs
-from cardenvs.agents.california_jack import foresight
+from cardenvs.agents.california_jack import critic as critic_features
 from cardenvs.core.records import copy_records, snapshot
 from cardenvs.core.sets import members
 from cardenvs.games.california_jack.rules import payoff, play
@@ -102,6 +102,6 @@ def test_the_critics_features_just_fill_their_row():
     batch, replies = after_moves(7, games=1)
     play(taken := snapshot(batch.tables[0]), replies[0])
     row = np.full(1000, np.nan, np.float32)
-    foresight.describe(batch.tables[0], taken, row)
-    width = foresight.TABLE + 3 * foresight.PLAIN_SUIT
+    critic_features.features(batch.tables[0], taken, critic_features.CONSTANTS, row)
+    width = critic_features.TABLE_SIZE + 3 * critic_features.SUIT_SIZE
     assert np.isfinite(row).tolist() == [True] * width + [False] * (1000 - width)

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 import cardenvs
@@ -6,7 +8,7 @@ from cardenvs.core.records import snapshot
 from cardenvs.core.sets import members
 from cardenvs.games.california_jack.rules import play, point_lead
 from cardenvs.train import evaluate
-from tests.helpers import CJ, WAR, positions, turns
+from tests.helpers import CJ, WAR, dealt, positions, turns
 
 
 def worth(s, seat):
@@ -67,6 +69,38 @@ def test_it_keeps_to_its_budget(game):
     observations, masks = positions(game, games=1)
     agent.act(observations, masks)
     assert 0 < agent.simulations <= 50 * len(masks)
+
+
+def test_pausing_changes_no_move(game, monkeypatch):
+    observations, masks = positions(game, games=2)
+
+    def played(work):
+        monkeypatch.setattr("cardenvs.agents.search.monte_carlo.WORK_PER_CALL", work)
+        agent = agents.load("search:300", game, 0)
+        return agent.act(observations, masks).tolist(), agent.simulations
+
+    assert played(1) == played(1000) == played(10**9)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this needs an interval timer")
+def test_a_signal_is_heard_in_the_middle_of_a_move():
+    # Two neighbouring cards do equally well, so the race between them takes the whole budget.
+    seen = dealt(CJ, "3c 9d 4c 8d As", hand_size=2).last()[0]
+    agent = agents.load("search:5000000", CJ, 0, hand_size=2)
+
+    def interrupt(*_):
+        if agent.simulations:
+            raise KeyboardInterrupt
+
+    usual = signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            agent.act(*seen.values())
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, usual)
+    assert agent.simulations < agent.budget / 2
 
 
 def test_only_search_takes_a_budget():

@@ -8,7 +8,7 @@ import torch
 from gymnasium import spaces
 
 import cardenvs
-from cardenvs.agents.appraising import luck
+from cardenvs.agents.value_baseline import control_variates
 from cardenvs.batch import Step
 from cardenvs.train import SeatBuffer, SelfPlayEnv, SelfPlayPPO
 from cardenvs.train.config import Config
@@ -84,7 +84,7 @@ def test_luck_averages_zero(game, options):
     step, total = batch.reset(seed=0), 0
     for _ in range(120):
         actions = random_actions(step.action_mask, rng)
-        total += luck(batch, np.arange(1000), actions)[:, 0]
+        total += control_variates(batch, np.arange(1000), actions)[:, 0]
         step = batch.step(actions)
     assert total.std() > 0.1
     assert abs(total.mean()) < 3.5 * total.std() / np.sqrt(1000)
@@ -95,8 +95,12 @@ def test_features_fill_exactly_their_stated_widths(game):
     batch = cardenvs.make_batch(game, 1)
     s, row = batch.spec.tables(1)[0], np.full(1000, np.nan, np.float32)
     assert batch.spec.game.recall(batch.reset(seed=0).observation[0], s)
-    assert features.describe(s, row) == features.SITUATION == np.isfinite(row).sum()
-    assert features.describe_move(s, 0, row) == features.MOVE
+    assert (
+        features.state_features(s, features.CONSTANTS, row)
+        == features.STATE_SIZE
+        == np.isfinite(row).sum()
+    )
+    assert features.action_features(s, 0, row) == features.ACTION_SIZE
 
 
 def test_variants_share_out_the_games():

@@ -41,6 +41,8 @@ class Learner:
             self.env = SelfPlayEnv(game, games, variants, **config.options)
         else:
             self.env = OpposedEnv(game, games, opponent, variants, **config.options)
+        if start is not None:
+            self.env.constants = start.encoder.constants
         self.model = find_algorithm(config.algorithm).from_config(config, self.env)
         self.model.seed = config.seed  # Given earlier, it would reseed the global generators too.
         self.env.seed(config.seed)

@@ -8,7 +8,7 @@ import torch
 
 from cardenvs import agents
 from cardenvs.agents import AgentLike
-from cardenvs.agents.appraising import luck
+from cardenvs.agents.value_baseline import control_variates
 from cardenvs.arena import CALLER, Arena
 from cardenvs.core.records import Array
 from cardenvs.train.self_play import SelfPlayEnv
@@ -56,7 +56,9 @@ class OpposedEnv(SelfPlayEnv):
         self.last = self.last._replace(rewards=paid.astype("f"), terminated=terminated, done=done)
 
     def _note_luck(self, rows: Array, actions: Array) -> None:
-        self.luck[rows] += self.learning[rows] * luck(self.batch, rows, actions)
+        self.luck[rows] += self.learning[rows] * control_variates(
+            self.batch, rows, actions, self.constants
+        )
 
     def _begin(self, rows: Array) -> None:
         self.batch.deal_again(rows)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from cardenvs.agents.appraising import luck, standings
+from cardenvs.agents.constants import present_constants
 from cardenvs.agents.uniform import RandomAgent
+from cardenvs.agents.value_baseline import control_variates, value_baselines
 from cardenvs.batch import Batch, Step
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
@@ -41,6 +42,8 @@ class SelfPlayEnv(NativeVecEnv):
         self.rows = self.batch.all
         self.learning = np.ones((num_envs, self.batch.num_players), np.bool_)
         """For [game, seat]: whether the policy moves for it."""
+        self.constants = present_constants(game)
+        """The fitted numbers of the policy that learns here."""
 
     def seed_opponent(self, seed: int) -> None:
         """There is none here."""
@@ -69,7 +72,7 @@ class SelfPlayEnv(NativeVecEnv):
 
     def standings(self) -> tuple[Array, Array]:
         """The appraisal's forecast and swing, for the seat to act in each game."""
-        return standings(self.batch.spec, self.batch.tables, self.rows)
+        return value_baselines(self.batch.spec, self.batch.tables, self.rows, self.constants)
 
     def without_luck(self) -> Step:
         """The latest step, with rewards that have the same mean but far less noise."""
@@ -83,7 +86,7 @@ class SelfPlayEnv(NativeVecEnv):
         return step.observation, rewards, step.done, [{} for _ in range(self.num_envs)]
 
     def _play(self, actions: Array) -> None:
-        self.luck = luck(self.batch, self.rows, actions)
+        self.luck = control_variates(self.batch, self.rows, actions, self.constants)
         self.last = self.batch.step(actions)
 
     def action_masks(self) -> Array:

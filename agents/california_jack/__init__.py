@@ -1,4 +1,25 @@
-"""Agents for California Jack."""
+"""California Jack's kit."""
 
-RULES = ("heuristic",)
-STRONG = ("search", "champion")
+from pathlib import Path
+
+from cardenvs.agents.california_jack import (
+    baseline,
+    belief,
+    critic,
+    features,
+    heuristic,
+    play_statistics,
+    rollouts,
+)
+from cardenvs.agents.kit import Kit
+
+KIT = Kit(
+    rules={"heuristic": heuristic},
+    features=features,
+    belief=belief,
+    baseline=baseline,
+    search=rollouts,
+    statistics=play_statistics,
+    critic=critic,
+    champion=Path(__file__).with_name("champion.json"),
+)

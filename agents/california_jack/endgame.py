@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardenvs.agents.california_jack.appraisal import standing
+from cardenvs.agents.california_jack.baseline import match_value
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.records import Array
@@ -18,7 +18,7 @@ def result(s: State) -> float:
     """What a finished hand is worth to seat 0: first for the match, and then for its points."""
     if s.single_hand:
         return payoff(s, 0)
-    for_match = standing(s, 0)[0] if s.playing else payoff(s, 0)
+    for_match = match_value(s, 0, 0.0)[0] if s.playing else payoff(s, 0)
     return for_match + 1e-6 * point_lead(s, 0, 4)
 
 

@@ -24,8 +24,9 @@ from cardenvs.games.california_jack.rules import (
 from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
 
 VERSION = 0
-SITUATION = 182
-MOVE = 40
+STATE_SIZE = 182
+ACTION_SIZE = 40
+CONSTANTS = ()
 
 _CARD = 14
 
@@ -68,7 +69,7 @@ def _card(s: State, card: int, row: Array, at: int) -> int:
 
 
 @kernel
-def describe_move(s: State, card: int, row: Array) -> int:
+def action_features(s: State, card: int, row: Array) -> int:
     at = _card(s, card, row, 0)
     suit, top = SUIT_CARDS[SUIT[card]], top_card(s)
     at = put(row, at, (has(s.shown, card), top != NO_CARD and has(suit, top)))
@@ -99,6 +100,26 @@ def describe_move(s: State, card: int, row: Array) -> int:
 
 
 @inlined
+def best_trumps(trumps: int, places: tuple[int, ...], number: int, row: Array, at: int) -> int:
+    """For so many of the highest of `trumps`, which of `places` holds it."""
+    for _ in range(number):
+        best = trumps and 1 << highest(trumps)
+        for cards in places:
+            at = put(row, at, (best & cards != 0,))
+        trumps ^= best
+    return at
+
+
+@inlined
+def points_needed(s: State, seat: int) -> int:
+    """To win the match, beyond those of High, Low and Jack that `seat` has taken in this hand."""
+    needed: int = 99 if s.single_hand else s.target - s.score[seat]
+    for point in range(3):
+        needed -= holds_point(s, seat, point)
+    return needed
+
+
+@inlined
 def _trumps(s: State, row: Array, at: int) -> int:
     places = (s.hand[0], _their_known(s), unseen(s, 0))
     out = SUIT_CARDS[s.trump] & (places[0] | places[1] | places[2])
@@ -106,11 +127,7 @@ def _trumps(s: State, row: Array, at: int) -> int:
         write_flags(cards >> 13 * s.trump, row[at : at + 13])
         at = put(row, at + 13, (count(cards & out) / 3,))
     at = put(row, at, (count(s.hand[0] & out & ~s.shown) / 2, _chance_of_holding(s, out)))
-    for _ in range(4):  # Who has the best trumps left.
-        best = out and 1 << highest(out)
-        at = put(row, at, (best & places[0] != 0, best & places[1] != 0, best & places[2] != 0))
-        out ^= best
-    return at
+    return best_trumps(out, places, 4, row, at)
 
 
 @inlined
@@ -140,7 +157,7 @@ def _sort_key(s: State, suit: int) -> int:
 
 
 @kernel
-def describe(s: State, row: Array) -> int:
+def state_features(s: State, constants: tuple[()], row: Array) -> int:
     at = _card(s, top_card(s), row, 0)
     at = _card(s, s.led, row, at)
     at = _plain_suits(s, row, _trumps(s, row, at))
@@ -181,9 +198,8 @@ def describe(s: State, row: Array) -> int:
     ahead = 0 if s.single_hand else s.score[0] - s.score[1] + point_lead(s, 0, 3)
     at = put(row, at, (ahead / (abs(ahead) + 4), s.dealer == 0))
     for seat in range(2):
-        needed = 99 if s.single_hand else s.target - s.score[seat]
+        needed = points_needed(s, seat)
         for point in range(3):
-            needed -= holds_point(s, seat, point)
             at = put(row, at, (holds_point(s, seat, point),))
         at = put(row, at, (needed <= 0, needed <= 1, needed <= 2, needed <= 3, needed <= 4))
         at = put(row, at, (2 / max(needed + 1, 2),))

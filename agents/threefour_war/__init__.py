@@ -1,4 +1,23 @@
-"""Agents for ThreeFour War."""
+"""ThreeFour War's kit."""
 
-RULES = ("folder", "caller", "heuristic")
-STRONG = ("search", "champion")
+from pathlib import Path
+
+from cardenvs.agents.kit import Kit
+from cardenvs.agents.threefour_war import (
+    baseline,
+    caller,
+    features,
+    folder,
+    heuristic,
+    play_statistics,
+    rollouts,
+)
+
+KIT = Kit(
+    rules={"folder": folder, "caller": caller, "heuristic": heuristic},
+    features=features,
+    baseline=baseline,
+    search=rollouts,
+    statistics=play_statistics,
+    champion=Path(__file__).with_name("champion.json"),
+)

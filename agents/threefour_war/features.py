@@ -6,7 +6,7 @@ table holds at tables of other sizes and stakes.
 
 import math
 
-from cardenvs.agents.threefour_war.appraisal import standing
+from cardenvs.agents.threefour_war import baseline
 from cardenvs.agents.threefour_war.odds import (
     KIND,
     against_dummy,
@@ -35,8 +35,9 @@ from cardenvs.games.threefour_war.state import (
 )
 
 VERSION = 0
-SITUATION = 154
-MOVE = 0
+STATE_SIZE = 154
+ACTION_SIZE = 0
+CONSTANTS = baseline.CONSTANTS
 
 _RIVALS = 3  # Described one by one. The rest count only in the odds and the totals.
 _PLAYER = 20
@@ -150,7 +151,7 @@ def _money(s: State, row: Array, at: int) -> int:
 
 
 @kernel
-def describe(s: State, row: Array) -> int:
+def state_features(s: State, constants: baseline.Constants, row: Array) -> int:
     write_flags(1 << s.phase | 16 << min(s.street, 4), row[:9])
     at = put(row, 9, (s.bets / 2, s.stake / 4, has(s.legal, RAISE), s.fourth_taken))
     at = _money(s, row, _own_odds(s, row, at))
@@ -160,10 +161,11 @@ def describe(s: State, row: Array) -> int:
     at = put(row, at, (2 / at_table, at_table == 2, count(rivals) / 3, count(s.waiting & ~1) / 3))
     at = put(row, at, (count(group(s, THREE) & ~1) / 2, count(group(s, FOUR) & ~1) / 2))
     at = put(row, at, (s.peek_each, s.folders_match, s.single_hand, 1 / s.max_hands))
-    return put(row, at, (2 / s.num_players, 0.0 if s.single_hand else standing(s, 0)[0]))
+    value = 0.0 if s.single_hand else baseline.value(s, 0, constants)[0]
+    return put(row, at, (2 / s.num_players, value))
 
 
 @kernel
-def describe_move(s: State, action: int, row: Array) -> int:
+def action_features(s: State, action: int, row: Array) -> int:
     """With only ten actions, each has weights of its own and needs no description."""
     return 0

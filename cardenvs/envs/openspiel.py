@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from cardenvs.agents.base import as_rows
-from cardenvs.agents.recalling import imagined
+from cardenvs.agents.determinization import determinize
 from cardenvs.core.cards import NUM_CARDS, card_name
 from cardenvs.core.errors import InputError, action_number, needs_extra
 from cardenvs.core.records import Array
@@ -97,7 +97,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         seen = as_rows("observation", observation, self.spec.layout.size, np.float32)
         state = SpielState(self)
         state.at = state.at._replace(first=player).holding(
-            imagined(self.spec, seen, 1, seed).tobytes()
+            determinize(self.spec, seen, 1, seed).tobytes()
         )
         return state
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cardenvs.agents.base import Player
-from cardenvs.agents.profiling import habit_names, note_habits
+from cardenvs.agents.play_statistics import count_statistics, statistic_names
 from cardenvs.core.records import Array
 from cardenvs.measures.duplicate import Duplicate
 from cardenvs.specs import Spec
@@ -39,10 +39,10 @@ def play_lineups(
 ) -> Played:
     """`lineups` has the player in [deal, place]."""
     games = Duplicate(spec, players, lineups, seed, first_deal, scored=spec.num_sides)
-    arena, statistics = games.arena, len(habit_names(spec.name))
+    arena, statistics = games.arena, len(statistic_names(spec.name))
     totals = np.zeros((len(players), 2, statistics), np.int64)
     counts = np.zeros((arena.batch.num_games, 2, spec.num_players, statistics), np.int64)
-    arena.watch = lambda rows, actions: note_habits(arena.batch, rows, actions, counts)
+    arena.watch = lambda rows, actions: count_statistics(arena.batch, rows, actions, counts)
     for rows, _, _ in games:
         np.add.at(totals, arena.seated[rows], counts[rows].swapaxes(1, 2))
         counts[rows] = 0

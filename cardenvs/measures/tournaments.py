@@ -11,7 +11,7 @@ import numpy as np
 
 from cardenvs import agents
 from cardenvs.agents import AgentLike
-from cardenvs.agents.profiling import habit_names
+from cardenvs.agents.play_statistics import statistic_names
 from cardenvs.core import folders
 from cardenvs.core.errors import InputError, UntrainedRulesWarning
 from cardenvs.core.files import as_path
@@ -88,7 +88,7 @@ def _play(
     """With rewards and wins for [deal, table, place]."""
     deals, tables, _ = lineups.shape
     rewards, wins = np.empty((2, *lineups.shape))
-    counts = np.zeros((len(players), 2, len(habit_names(spec.name))), np.int64)
+    counts = np.zeros((len(players), 2, len(statistic_names(spec.name))), np.int64)
     sent, size = [pool.pack(player) for player in players], _DEALS_IN_A_JOB
     parts = [
         (slice(start, start + size), table)
@@ -152,7 +152,7 @@ def _entrants(
             met.append(result(names[other], np.s_[:, table, place], mirror))
         mixing = (lineups == number) & (np.arange(tables) >= crossed)[:, None]
         mixed = result("mixed tables", mixing) if tables > crossed else None
-        counted = zip(habit_names(spec.name), *played.counts[number], strict=True)
+        counted = zip(statistic_names(spec.name), *played.counts[number], strict=True)
         profile = {name: float(times / of) if of else None for name, times, of in counted}
         yield Entrant(names[number], rating, met, mixed, profile)
 

@@ -49,12 +49,16 @@ def require_self_play(model: BaseAlgorithm) -> None:
         raise InputError(f"{type(model).__name__} needs a bare SelfPlayEnv, not {model.env!r}")
 
 
-def common_settings(config: Config) -> dict[str, Any]:
+def common_settings(config: Config, env: SelfPlayEnv) -> dict[str, Any]:
     """The arguments that all our algorithms take alike."""
     network = ("layers", "move_width", "reads_play", "seed", "weight_decay", "temperature")
     return {
         "batch_size": config.batch_size,
         "gamma": 1.0,
         "device": config.device,
-        "policy_kwargs": {"spec": config.spec(), **config.model_dump(include=set(network))},
+        "policy_kwargs": {
+            "spec": config.spec(),
+            "constants": env.constants,
+            **config.model_dump(include=set(network)),
+        },
     }

@@ -1,8 +1,4 @@
-"""A network that values the table after a trick, and the way to ask it about every possible trick.
-
-The game's `foresight` module gives the widths `TABLE` and `PLAIN_SUIT`, and the kernels `describe`
-and `surprises`. Its state has the card `led` and the latest trick's `winner`.
-"""
+"""A network that values the table after a trick, and how to ask it about every possible trick."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -13,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cardenvs.agents.catalogue import game_module
+from cardenvs.agents.constants import Constants
+from cardenvs.agents.kit import kit
 from cardenvs.core.cards import NUM_CARDS
 from cardenvs.core.compiling import loop
 from cardenvs.core.errors import InputError
@@ -48,15 +45,18 @@ class Taken(NamedTuple):
 class Critic(nn.Module):
     """One layer reads each plain suit, and a stack reads their sum with the rest of the table."""
 
-    def __init__(self, spec: Spec, layers: Sequence[int]) -> None:
+    def __init__(
+        self, spec: Spec, layers: Sequence[int], constants: Constants | None = None
+    ) -> None:
         super().__init__()
-        self.spec, foresight = spec, game_module(spec.name, "foresight")
+        self.spec, foresight = spec, kit(spec.name).critic
         if not foresight:
             raise InputError(f"foresight is for games of tricks, which {spec.name} is not")
-        self.sizes = [foresight.TABLE, 3 * foresight.PLAIN_SUIT]
+        self.constants = constants.critic if constants else foresight.CONSTANTS
+        self.sizes = [foresight.TABLE_SIZE, 3 * foresight.SUIT_SIZE]
         with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
-            self.read_suit = nn.Linear(foresight.PLAIN_SUIT, SUIT_WIDTH)
-            sizes = [foresight.TABLE + SUIT_WIDTH, *layers]
+            self.read_suit = nn.Linear(foresight.SUIT_SIZE, SUIT_WIDTH)
+            sizes = [foresight.TABLE_SIZE + SUIT_WIDTH, *layers]
             self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
             self.head = nn.Linear(sizes[-1], 1)
             # What turning up each card would be worth: by rank, and then by the state of its suit.
@@ -96,7 +96,7 @@ class Critic(nn.Module):
         game, parts = 0, []
         while game < len(tables):
             moves, scales = np.empty((3, _AT_ONCE), np.int64), np.empty((2, _AT_ONCE), np.float32)
-            game, found = expand(tables, game, scratch, features, moves, scales)
+            game, found = expand(tables, game, self.constants, scratch, features, moves, scales)
             learnt = self(torch.from_numpy(features[:found]).to(device)).cpu().numpy()
             parts.append((*moves[:, :found], scales[0, :found] + scales[1, :found] * learnt))
         return Tricks(*map(np.concatenate, zip(*parts, strict=True)))
@@ -108,19 +108,27 @@ class Critic(nn.Module):
     def taken(self, tables: Array, replies: Array) -> Taken:
         """The tricks that these replies complete."""
         taken = self.blank(len(tables))
-        self._loops[1](tables, replies, self.spec.tables(1), *(part.numpy() for part in taken))
+        self._loops[1](
+            tables, replies, self.constants, self.spec.tables(1), *(part.numpy() for part in taken)
+        )
         return taken
 
     @property
     def _loops(self) -> tuple[Callable[..., tuple[int, int]], Callable[..., None]]:
-        return _loops(self.spec.game, game_module(self.spec.name, "foresight"))
+        return _loops(self.spec.game, kit(self.spec.name).critic)
 
 
 @cache
 def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
     @loop(game, foresight)
     def expand(
-        tables: Array, first: int, scratch: Array, features: Array, moves: Array, scales: Array
+        tables: Array,
+        first: int,
+        constants: Any,
+        scratch: Array,
+        features: Array,
+        moves: Array,
+        scales: Array,
     ) -> tuple[int, int]:
         found, led, taken = 0, scratch[0], scratch[1]
         for row in range(first, len(tables)):
@@ -135,7 +143,7 @@ def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
                 while replies:
                     scratch[1] = led
                     game.play(taken, lowest(replies))
-                    forecast, swing = foresight.describe(led, taken, features[found])
+                    forecast, swing = foresight.features(led, taken, constants, features[found])
                     side = 1 if taken.winner == s.seat else -1
                     scales[0, found], scales[1, found] = side * forecast, side * swing
                     moves[0, found], moves[1, found] = row, lowest(leads)
@@ -149,6 +157,7 @@ def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
     def take(
         tables: Array,
         replies: Array,
+        constants: Any,
         scratch: Array,
         features: Array,
         surprises: Array,
@@ -158,7 +167,9 @@ def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
         for row in range(len(tables)):
             scratch[0] = tables[row]
             game.play(scratch[0], replies[row])
-            forecasts[row], swings[row] = foresight.describe(tables[row], scratch[0], features[row])
+            forecasts[row], swings[row] = foresight.features(
+                tables[row], scratch[0], constants, features[row]
+            )
             foresight.surprises(scratch[0], surprises[row])
 
     return expand, take

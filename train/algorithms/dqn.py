@@ -73,7 +73,7 @@ class MaskedDQN(DQN, Algorithm):
             target_update_interval=config.games,
             exploration_initial_eps=config.exploration,
             exploration_final_eps=config.exploration,
-            **common_settings(config),
+            **common_settings(config, env),
         )
 
     def _setup_model(self) -> None:

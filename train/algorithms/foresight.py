@@ -76,7 +76,7 @@ class Foresight(Algorithm):
             env,
             critic_layers=config.critic_layers,
             vf_coef=config.value_weight,
-            policy_kwargs=common_settings(config)["policy_kwargs"],
+            policy_kwargs=common_settings(config, env)["policy_kwargs"],
             device=config.device,
         )
 
@@ -87,7 +87,9 @@ class Foresight(Algorithm):
         self._setup_lr_schedule()
         spaces = self.observation_space, self.action_space
         self.policy = CardPolicy(*spaces, self.lr_schedule, **self.policy_kwargs).to(self.device)
-        self.critic = Critic(self.policy.network.spec, self.critic_layers)
+        self.critic = Critic(
+            self.policy.network.spec, self.critic_layers, self.policy_kwargs.get("constants")
+        )
         initialise(self.critic, self.policy_kwargs.get("seed", 0))
         self.policy.optimizer.add_network(self.critic.to(self.device))
         self.taken = self.critic.blank(self.n_envs)

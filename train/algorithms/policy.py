@@ -10,6 +10,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
+from cardenvs.agents.constants import Constants
 from cardenvs.agents.network import Network, initialise, log_probabilities
 from cardenvs.agents.neural import sample
 from cardenvs.core.records import Array
@@ -28,12 +29,13 @@ class CardPolicy(MaskableActorCriticPolicy):
         layers: Sequence[int],
         move_width: int,
         reads_play: bool = False,
+        constants: Constants | None = None,
         seed: int = 0,
         temperature: float = 1.0,
         weight_decay: float = 0.0,
         **kwargs: Any,
     ) -> None:
-        self._design = spec, layers, move_width, reads_play
+        self._design = spec, layers, move_width, reads_play, constants
         self._seed, self._weight_decay = seed, weight_decay
         self.temperature = temperature
         """Applies to `predict` and `get_distribution`. Training explores at 1."""

@@ -8,7 +8,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 
-from cardenvs.agents.appraising import luck, standings
+from cardenvs.agents.value_baseline import control_variates, value_baselines
 from cardenvs.core.records import Array
 from cardenvs.train.algorithms.base import Algorithm, common_settings, require_self_play
 from cardenvs.train.algorithms.policy import CardPolicy
@@ -32,7 +32,7 @@ class SelfPlayPPO(MaskablePPO, Algorithm):
             gae_lambda=config.gae_lambda,
             clip_range=config.clip_range,
             vf_coef=config.value_weight,
-            **common_settings(config),
+            **common_settings(config, env),
         )
 
     def anneal(self, config: Config, decay: float) -> None:
@@ -92,10 +92,10 @@ class SelfPlayPPO(MaskablePPO, Algorithm):
         rows, seats = env.rows, batch.seat
         while len(rows):
             actions, values, _ = self._decide(*batch.view(rows, seats))
-            forecasts, swings = standings(batch.spec, batch.tables, rows)
+            forecasts, swings = value_baselines(batch.spec, batch.tables, rows, env.constants)
             onward[rows, seats] += awaited[rows, seats] * self.gamma * (forecasts + swings * values)
             awaited[rows, seats] = False
-            lucks = luck(batch, rows, actions)
+            lucks = control_variates(batch, rows, actions, env.constants)
             outcome = batch.move(rows, actions)
             onward[rows] += awaited[rows] * (outcome.rewards - lucks)
             awaited[rows] &= ~outcome.terminated

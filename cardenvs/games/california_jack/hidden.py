@@ -6,11 +6,13 @@ from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import as_record, scale_into
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, lowest, read_flags
-from cardenvs.core.stream import Stream, choose, shuffle
+from cardenvs.core.stream import Stream, choose, fraction, shuffle
 
 from .observation import ALL_PIPS, HAND_UNIT, OBSERVATION_DTYPE, Observation
 from .rules import give_turn, name_trumps, top_card
 from .state import FIRST, MAX_TARGET, State
+
+_LEAST = 1e-6  # Added to each chance, so that no card that the rules allow is ruled out.
 
 
 @inlined
@@ -127,20 +129,40 @@ def _can_be_dealt(s: State, cards: int, hidden: int) -> bool:
 
 @kernel
 def imagine(s: State, stream: Stream) -> None:
-    cards, hidden = unseen(s, 0), hidden_count(s, 1)
-    s.hand[1] &= s.shown
-    # The oldest card is the most restricted, so it chooses first and the rest never run short.
-    for age in range(hidden - 1, -1, -1):
-        card = 1 << choose(stream, cards & allowed(s, 1, age))
-        s.hand[1] |= card
-        cards ^= card
-    cover(s, cards, stream)
+    deal_unseen(s, None, stream)
     if s.seat != NOBODY:
         give_turn(s, s.seat)
 
 
 @inlined
-def cover(s: State, cards: int, stream: Stream) -> None:
+def deal_unseen(s: State, chances: Array | None, stream: Stream) -> None:
+    """Draw seat 1's hidden cards, evenly or in proportion to `chances`, and then the stock."""
+    cards, hidden = unseen(s, 0), hidden_count(s, 1)
+    s.hand[1] &= s.shown
+    # The oldest card is the most restricted, so it chooses first and the rest never run short.
+    for age in range(hidden - 1, -1, -1):
+        among = cards & allowed(s, 1, age)
+        card = choose(stream, among) if chances is None else _choose_by(chances, among, stream)
+        s.hand[1] |= 1 << card
+        cards ^= 1 << card
+    _cover(s, cards, stream)
+
+
+@inlined
+def _choose_by(chances: Array, cards: int, stream: Stream) -> int:
+    total, left = 0.0, cards
+    while left:
+        total += chances[lowest(left)] + _LEAST
+        left &= left - 1
+    total *= fraction(stream)
+    while cards & cards - 1 and total > chances[lowest(cards)] + _LEAST:
+        total -= chances[lowest(cards)] + _LEAST
+        cards &= cards - 1
+    return lowest(cards)
+
+
+@inlined
+def _cover(s: State, cards: int, stream: Stream) -> None:
     """Put `cards` under the stock's top card, in random order."""
     covered = s.deck[s.drawn + 1 : s.deck_size]
     for place in range(len(covered)):

@@ -1,1 +1,4 @@
-RULES = ("honest",)
+from cardenvs.agents import Kit
+from tests.kuhn.agents import honest
+
+KIT = Kit(rules={"honest": honest})

@@ -1,24 +1,34 @@
-"""What the trainer's critic is shown: the whole table, just as a trick has been taken.
+"""The privileged critic's features: the whole table, just as a trick has been taken.
 
 The winner has the face-up card, but the loser's card and the next are still to be turned up. So the
-critic's value is an average over them, and one trick can be compared with another free of luck.
+critic's value is their average, and one trick can be compared with another free of chance.
 """
 
 import math
+from typing import NamedTuple
 
-from cardenvs.agents.california_jack.appraisal import match_forecast
+from cardenvs.agents.california_jack import baseline
+from cardenvs.agents.california_jack.baseline import game_chances, match_value
 from cardenvs.agents.california_jack.endgame import result
+from cardenvs.agents.california_jack.features import best_trumps, points_needed
 from cardenvs.core.cards import RANK, SUIT, TEN
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import put
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, highest, lowest, write_flags
-from cardenvs.games.california_jack.rules import TENS, holds_point, pips_in, point_cards, point_lead
+from cardenvs.games.california_jack.rules import TENS, pips_in, point_cards, point_lead
 from cardenvs.games.california_jack.state import State
 
-TABLE = 154
-PLAIN_SUIT = 52
+TABLE_SIZE = 154
+SUIT_SIZE = 52
+
+
+class Constants(NamedTuple):
+    game: float  # What the chances at Game are worth, in points.
+
+
+CONSTANTS = Constants(game=baseline.CONSTANTS.game)
 
 _TEN, _SUIT = 1 << TEN, 0x1FFF
 Places = tuple[int, int, int]
@@ -59,11 +69,8 @@ def _plain_suit(places: Places, hidden: int, soon: float, row: Array, at: int) -
 def _trumps(places: Places, soon: float, row: Array) -> int:
     won, lost, covered = places
     write_flags(covered, row[:13])
-    at, held = put(row, 13, (count(covered) * soon, count(covered) / 4)), won | lost
-    for _ in range(5):  # Who has the best trumps.
-        best = held and 1 << highest(held)
-        at = put(row, at, (best & won != 0, best & lost != 0))
-        held ^= best
+    at = put(row, 13, (count(covered) * soon, count(covered) / 4))
+    at = best_trumps(won | lost, (won, lost), 5, row, at)
     for own, other in ((won, lost), (lost, won)):
         at = _facing(own, other, covered, soon, row, at)
         at = put(row, at, (count(own) > 1, count(own) > 2, count(own) > count(other), own == 1))
@@ -95,22 +102,19 @@ def _hand(s: State, seat: int, hand: int, hidden: int, row: Array, at: int) -> i
     at = put(row, at, (cards / 3, cards > 0, cards > 1, cards > 0 and s.room[seat, s.trump] > 0))
     at = put(row, at, (trumps != 0, count(trumps) / 2, (highest(trumps) + 1) / 13))
     at = put(row, at, (trumps & 1, trumps >> TEN & 1, trumps >> TEN + 1 & 1, trumps >> 12))
-    needed = 99 if s.single_hand else s.target - s.score[seat]
-    for point in range(3):
-        needed -= holds_point(s, seat, point)
+    needed = points_needed(s, seat)
     at = put(row, at, (needed <= 0, needed <= 1, needed <= 2, needed <= 3))
     return put(row, at, (2 / max(needed + 1, 2),))
 
 
 @inlined
 def _chances_at_game(lead: float, left: int) -> float:
-    margin = lead / (3 * math.sqrt(left + 0.1))
-    return math.copysign(1, lead) if abs(lead) > left else margin / math.sqrt(0.6 + margin**2)
+    return math.copysign(1, lead) if abs(lead) > left else game_chances(lead, left)[0]
 
 
 @kernel
-def describe(before: State, s: State, row: Array) -> tuple[float, float]:
-    """Fill `row`, and give the winner's forecast and swing. A swing of 0 means certainty."""
+def features(before: State, s: State, constants: Constants, row: Array) -> tuple[float, float]:
+    """Fill `row`, and give the winner's value baseline and its scale, which is 0 if certain."""
     if s.seat == NOBODY:
         row[:] = 0
         return result(s) * (1 - 2 * s.winner), 0.0
@@ -135,14 +139,14 @@ def describe(before: State, s: State, row: Array) -> tuple[float, float]:
     at = put(row, at, (min(max(lead / (left + 1), -1), 1), (lead + in_hand) / 20 * (stock == 0)))
     at = put(row, at, (left - 20 < lead <= left, left - 20 < -lead <= left))
 
-    ahead = point_lead(s, s.winner, 3) + 0.76 * game
+    ahead = point_lead(s, s.winner, 3) + constants.game * game
     ahead += 0.85 * (count(won & points) - count(lost & points))
-    forecast, swing = (ahead, 1.0) if s.single_hand else match_forecast(s, s.winner, ahead)
-    at = put(row, at, (0.0 if s.single_hand else forecast,))
+    value, scale = (ahead, 1.0) if s.single_hand else match_value(s, s.winner, ahead)
+    at = put(row, at, (0.0 if s.single_hand else value,))
     for suit in range(4):
         if suit != s.trump:
             at = _plain_suit(_in_suit(places, suit), hidden >> 13 * suit, soon, row, at)
-    return forecast, swing
+    return value, scale
 
 
 @inlined
@@ -155,7 +159,7 @@ def _trumps_first(s: State, card: int) -> int:
 def surprises(s: State, rows: Array) -> None:
     """For each of the two cards just turned up: 1 for the card that it was, less each one's chance.
 
-    The cards are in the order of `describe`. Each entry averages 0, whatever the players do.
+    The cards are in the order of `features`. Each entry averages 0, whatever the players do.
     """
     rows[:] = 0
     if s.drawn < s.deck_size:

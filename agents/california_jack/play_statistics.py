@@ -6,11 +6,11 @@ from cardenvs.core.records import Array
 from cardenvs.games.california_jack.rules import holds_point
 from cardenvs.games.california_jack.state import POINT_NAMES, State
 
-NAMES = POINT_NAMES
+NAMES: tuple[str, ...] = POINT_NAMES
 
 
 @inlined
-def note(before: State, action: int, after: State, times: Array, chances: Array) -> None:
+def count(before: State, action: int, after: State, times: Array, chances: Array) -> None:
     if after.seat == NOBODY:
         for seat in range(2):
             for point in range(len(NAMES)):

@@ -1,4 +1,6 @@
-"""What a ThreeFour War position is worth to a seat, judged from the money on the table."""
+"""ThreeFour War's value baseline: what a position is worth, judged from the money on the table."""
+
+from typing import NamedTuple
 
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
@@ -8,31 +10,42 @@ from cardenvs.games.threefour_war.showdown import hand_reward, match_reward
 from cardenvs.games.threefour_war.state import DUMMY_SIZE, FOUR, THREE, State
 
 
+class Constants(NamedTuple):
+    """Fitted by maximum likelihood to the winners of matches of `heuristic` against itself."""
+
+    power: float  # To which a seat's strength grows with its stack.
+    pot_discount: float  # The part of that power which is lost with all the money in the pot.
+
+
+CONSTANTS = Constants(power=1.41, pot_discount=0.9)
+
+
 @inlined
-def _strength(s: State, seat: int) -> float:
-    """A seat's chance of the match is in proportion to this. Fitted to `heuristic`'s matches.
+def _strength(s: State, seat: int, constants: Constants) -> float:
+    """A seat's chance of the match is in proportion to this.
 
     It grows with the hands that the seat can still ante for, and the less so the bigger the pot,
     since then any one hand can decide the match.
     """
     hands = (s.stack[seat] + s.ante - 1) // s.ante + (s.seat != NOBODY)
-    strength: float = (hands + 1.0) ** (1.41 * (1 - 0.9 * s.pot / s.money))
+    power = constants.power * (1 - constants.pot_discount * s.pot / s.money)
+    strength: float = (hands + 1.0) ** power
     return strength
 
 
 @kernel
-def standing(s: State, seat: int) -> tuple[float, float]:
+def value(s: State, seat: int, constants: Constants) -> tuple[float, float]:
     if s.single_hand:
         return hand_reward(s, seat), s.pot / 2 + min(s.bet, s.money)
     everyone = 0.0
     for player in range(s.num_players):
         if has(s.at_table, player):
-            everyone += _strength(s, player)
-    return match_reward(s, _strength(s, seat) / everyone), 1 / s.num_players
+            everyone += _strength(s, player, constants)
+    return match_reward(s, _strength(s, seat, constants) / everyone), 1 / s.num_players
 
 
 @inlined
-def brings_luck(before: State, after: State) -> bool:
+def reveals_cards(before: State, after: State) -> bool:
     return after.seat == NOBODY and after.in_hand != 0
 
 

@@ -14,7 +14,7 @@ from cardenvs.games.threefour_war.state import (
     State,
 )
 
-NAMES = ("folds", "raises", "peeks", "fourth cards", "high calls", "low calls")
+NAMES: tuple[str, ...] = ("folds", "raises", "peeks", "fourth cards", "high calls", "low calls")
 _ACTIONS = (
     1 << FOLD,
     1 << RAISE,
@@ -26,7 +26,7 @@ _ACTIONS = (
 
 
 @inlined
-def note(before: State, action: int, after: State, times: Array, chances: Array) -> None:
-    for habit in range(len(NAMES)):
-        times[before.seat, habit] += has(_ACTIONS[habit], action)
-        chances[before.seat, habit] += before.legal & _ACTIONS[habit] != 0
+def count(before: State, action: int, after: State, times: Array, chances: Array) -> None:
+    for i in range(len(NAMES)):
+        times[before.seat, i] += has(_ACTIONS[i], action)
+        chances[before.seat, i] += before.legal & _ACTIONS[i] != 0

@@ -6,7 +6,7 @@ from hypothesis import given
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.agents.california_jack import lookahead, reading
+from cardenvs.agents.california_jack import belief, rollouts
 from cardenvs.agents.encoding import Encoder
 from cardenvs.core.sets import members
 from cardenvs.core.stream import new_stream
@@ -14,26 +14,26 @@ from cardenvs.games.california_jack.hidden import allowed, unseen
 from tests.helpers import CJ, WAR, cards, dealt, jack_options, positions, seeds
 
 
-def noted(spec, observation):
-    tables, notes = spec.tables(2), np.zeros(1, reading.NOTES)
+def inferred(spec, observation):
+    tables, believed = spec.tables(2), np.zeros(1, belief.BELIEF)
     assert all(spec.game.recall(observation, s) for s in tables)
-    reading.read(*tables, notes[0])
-    return tables[0], notes[0]
+    belief.infer(*tables, belief.CONSTANTS, believed[0])
+    return tables[0], believed[0]
 
 
 def chances(spec, observation):
     """That the opponent holds each card, and those that the rules alone leave possible."""
-    s, notes = noted(spec, observation)
-    return notes.chances[reading.BY_ALL], members(unseen(s, 0) & allowed(s, 1, 0))
+    s, believed = inferred(spec, observation)
+    return believed.chances[belief.BY_ALL], members(unseen(s, 0) & allowed(s, 1, 0))
 
 
-def test_search_supposes_hands_as_often_as_the_reading_says_and_never_against_a_void():
+def test_search_samples_hands_as_often_as_the_belief_says_and_never_against_a_void():
     env = dealt(CJ, "9c 3d 9d 4h Ks 7h", cards("9c 3d"), hand_size=2)
     seen, stream = env.observe("player_0")["observation"], new_stream(0, "test")
-    (s, notes), held = noted(env.spec, seen), np.zeros(52)
-    notes.chances[reading.BY_ALL] = np.arange(52) % 13
+    (s, believed), held = inferred(env.spec, seen), np.zeros(52)
+    believed.chances[belief.BY_ALL] = np.arange(52) % 13
     for _ in range(3000):
-        lookahead.suppose(s, notes, stream)
+        rollouts.determinize(s, believed, stream)
         held[members(s.hand[1] & ~s.shown)] += 1 / 3000
     possible = chances(env.spec, seen)[1]
     assert held[possible].sum() == pytest.approx(1)
@@ -84,6 +84,6 @@ def test_any_order_of_play_is_refused_or_gives_finite_features(options, seed):
         encode(observations)
 
 
-def test_threefour_war_has_no_reading():
+def test_threefour_war_has_no_belief():
     with pytest.raises(cardenvs.InputError, match="reads_play is not offered for threefour_war"):
         Encoder(cardenvs.spec(WAR), reads_play=True)

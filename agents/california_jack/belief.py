@@ -1,15 +1,21 @@
-"""What the opponent's play says about their hidden cards: for `search`, and for networks.
+"""The belief about the opponent's hidden cards, given their play: for `search`, and for networks.
 
 The hand is replayed as an onlooker saw it. At each of the opponent's moves, a card becomes less
 likely the more that `heuristic` would have preferred it to the one played. A network learns
-how far to trust this. Saved policies depend on it, and so on `heuristic`: see `features.VERSION`.
+how far to trust this. Saved policies depend on this code: see `features.VERSION`.
 """
 
 import math
 
 import numpy as np
 
-from cardenvs.agents.california_jack.heuristic import WEIGHTS, lead_worth, prices_at, reply_worth
+from cardenvs.agents.california_jack.heuristic import (
+    WEIGHTS,
+    Weights,
+    lead_worth,
+    prices_at,
+    reply_worth,
+)
 from cardenvs.core.cards import EVERY_SUIT, NO_CARD, NUM_CARDS, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import put
@@ -19,19 +25,20 @@ from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
 from cardenvs.games.california_jack.rules import TENS, beaters, play, point_cards, replies, top_card
 from cardenvs.games.california_jack.state import FIRST, State
 
-SITUATION = 40
-MOVE = 12
+STATE_SIZE = 40
+ACTION_SIZE = 12
+CONSTANTS = WEIGHTS
 
 _COURTS, _SMALL = EVERY_SUIT * 0x1E00, EVERY_SUIT * 0xF
 BY_REPLIES, BY_ALL = range(2)  # Leads say less than replies, so a network is given both ways.
 
 
-class Notes:
+class Belief:
     plays: Array = field(np.int8, NUM_CARDS)
     chances: Array = field(np.float64, 2, NUM_CARDS)  # That the opponent holds each unseen card.
 
 
-NOTES = dtype_of(Notes)
+BELIEF = dtype_of(Belief)
 
 
 @inlined
@@ -41,31 +48,31 @@ def _passed_over(gain: float, sureness: float, slips: float) -> float:
 
 
 @inlined
-def _weigh_reply(then: State, reply: int, cards: int, odds: Array) -> None:
-    prices = prices_at(then, WEIGHTS)
-    chosen = reply_worth(then, reply, prices, WEIGHTS)
+def _weigh_reply(then: State, reply: int, cards: int, w: Weights, odds: Array) -> None:
+    prices = prices_at(then, w)
+    chosen = reply_worth(then, reply, prices, w)
     while cards:
         card = lowest(cards)
         cards &= cards - 1
         legal = replies(then, then.hand[1] | 1 << card | 1 << reply, then.led)
         if has(legal, card):
-            gain = reply_worth(then, card, prices, WEIGHTS) - chosen
+            gain = reply_worth(then, card, prices, w) - chosen
             likelihood = has(legal, reply) * _passed_over(gain, 1 / 3, 0.02)
             odds[BY_REPLIES, card] *= likelihood
             odds[BY_ALL, card] *= likelihood
 
 
 @inlined
-def _weigh_lead(then: State, lead: int, hidden: int, cards: int, odds: Array) -> None:
+def _weigh_lead(then: State, lead: int, hidden: int, cards: int, w: Weights, odds: Array) -> None:
     """`hidden` is how many of the observer's cards the leader had not seen."""
-    prices = prices_at(then, WEIGHTS)
+    prices = prices_at(then, w)
     possible = unseen(then, 1) & allowed(then, 0, 0) & ~(1 << lead) if hidden else 0
     chance = hidden / max(count(possible), 1)
-    chosen = lead_worth(then, lead, possible, chance, prices, WEIGHTS)
+    chosen = lead_worth(then, lead, possible, chance, prices, w)
     while cards:
         card = lowest(cards)
         cards &= cards - 1
-        gain = lead_worth(then, card, possible & ~(1 << card), chance, prices, WEIGHTS) - chosen
+        gain = lead_worth(then, card, possible & ~(1 << card), chance, prices, w) - chosen
         odds[BY_ALL, card] *= _passed_over(gain, 1 / 5, 0.05)
 
 
@@ -99,15 +106,15 @@ def _rewind(then: State, plays: Array) -> None:
 
 
 @inlined
-def _replay(s: State, then: State, notes: Notes) -> None:
-    cards, held, odds = unseen(s, 0), count(s.hand[0]), notes.chances
-    _rewind(then, notes.plays)
+def _replay(s: State, then: State, w: Weights, belief: Belief) -> None:
+    cards, held, odds = unseen(s, 0), count(s.hand[0]), belief.chances
+    _rewind(then, belief.plays)
     for move in range(count(s.played) + (s.led != NO_CARD)):
-        card, replying = notes.plays[move], then.led != NO_CARD
+        card, replying = belief.plays[move], then.led != NO_CARD
         if then.seat == 1 and replying:
-            _weigh_reply(then, card, cards, odds)
+            _weigh_reply(then, card, cards, w, odds)
         elif then.seat == 1:
-            _weigh_lead(then, card, held - count(then.hand[0]), cards, odds)
+            _weigh_lead(then, card, held - count(then.hand[0]), cards, w, odds)
         then.hand[then.seat] |= 1 << card
         play(then, card)
         then.hand[0] &= then.shown
@@ -117,13 +124,13 @@ def _replay(s: State, then: State, notes: Notes) -> None:
 
 
 @kernel
-def read(s: State, then: State, notes: Notes) -> None:
-    """Fill `notes` for seat 0 to act. `then` is a copy of `s`, to work in."""
+def infer(s: State, then: State, w: Weights, belief: Belief) -> None:
+    """Fill `belief` for seat 0 to act. `then` is a copy of `s`, to work in."""
     hidden = hidden_count(s, 1)
-    notes.chances[:] = 1.0
+    belief.chances[:] = 1.0
     if hidden and s.drawn < s.deck_size:
-        _replay(s, then, notes)
-    _share_out(notes.chances, unseen(s, 0) & allowed(s, 1, 0), hidden, 0.0)
+        _replay(s, then, w, belief)
+    _share_out(belief.chances, unseen(s, 0) & allowed(s, 1, 0), hidden, 0.0)
 
 
 @kernel
@@ -137,12 +144,12 @@ def _any_of(chances: Array, cards: int) -> float:
 
 
 @kernel
-def describe(s: State, notes: Notes, row: Array) -> int:
+def state_features(s: State, belief: Belief, row: Array) -> int:
     hidden, trumps, at = unseen(s, 0), SUIT_CARDS[s.trump], 0
     over_trumps = trumps & -1 << highest(s.hand[0] & trumps) + 1
     beside_top = SUIT_CARDS[SUIT[max(top_card(s), 0)]]
     plain = (_COURTS & ~trumps, _SMALL & ~trumps, beside_top)
-    for chances in notes.chances:
+    for chances in belief.chances:
         for rank in range(13):
             at = put(row, at, (4 * min(chances[13 * s.trump + rank], 1),))
         for cards in (trumps, over_trumps, TENS, point_cards(s), *plain):
@@ -151,10 +158,10 @@ def describe(s: State, notes: Notes, row: Array) -> int:
 
 
 @kernel
-def describe_move(s: State, card: int, notes: Notes, row: Array) -> int:
+def action_features(s: State, card: int, belief: Belief, row: Array) -> int:
     hidden, suit, winners, at = unseen(s, 0), SUIT_CARDS[SUIT[card]], beaters(s, card), 0
     answers = (suit & winners, suit & ~winners, ~suit & winners, suit | winners)
-    for chances in notes.chances:
+    for chances in belief.chances:
         for cards in (*answers, winners & point_cards(s), suit & TENS):
             at = put(row, at, (_any_of(chances, cards & hidden),))
     return at

@@ -1,8 +1,7 @@
-"""What a California Jack position is worth to a seat, with both hands face up."""
+"""California Jack's value baseline: what a position is worth to a seat, with both hands face up."""
 
 import math
-
-import numpy as np
+from typing import NamedTuple
 
 from cardenvs.core.cards import EVERY_SUIT, NO_CARD, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
@@ -15,31 +14,40 @@ from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
 _COURTS = EVERY_SUIT * 0b1_1000_0000_0000  # Kings and aces.
 _RANK_BITS = tuple(EVERY_SUIT * sum(1 << r for r in range(13) if r >> bit & 1) for bit in range(4))
 
-# In points, fitted by least squares to hands that `heuristic` played against itself. For each of
-# `assets`: its price, what each point under the top card adds, and what an open Game adds.
-_PRICES = np.array(
-    [
-        [0.050, 0.020, 0.210],  # Each trump
-        [0.000, 0.010, 0.000],  # Each rank of a trump above the two
-        [0.140, -0.040, 0.050],  # No trumps
-        [0.070, 0.030, 0.190],  # The best trump in either hand
-        [0.200, 0.040, 0.030],  # More trumps than the opponent
-        [0.000, 0.000, 0.010],  # Each rank of a plain card above the two
-        [1.020, 0.070, -0.020],  # High
-        [0.890, -0.040, -0.160],  # Low
-        [0.040, 0.020, -0.060],  # Low, on lead, while the opponent has trumps
-        [-1.400, 0.360, 0.540],  # Low with no guard, while the opponent has trumps
-        [0.840, -0.030, -0.050],  # Jack
-        [0.070, -0.020, 0.190],  # The ten of trumps
-        [0.000, 0.030, 0.060],  # Each plain ten
-        [0.020, 0.020, 0.060],  # Each king or ace
-        [0.050, 0.030, -0.010],  # The lead
-        [0.880, -0.030, 0.040],  # The best trump, with a point card face up
-        [0.850, 0.040, 0.020],  # The lead, with a point card face up and no trumps held
-        [0.100, 0.020, 0.050],  # The best trump, with a trump face up
-    ]
+
+class Constants(NamedTuple):
+    """In points, fitted by least squares to hands that `heuristic` played against itself."""
+
+    prices: tuple[tuple[float, float, float], ...]
+    """For each of `assets`: its price, and what is added by each point under the top card and by
+    an open Game."""
+    game: float
+    """What the chances at Game are worth."""
+
+
+CONSTANTS = Constants(
+    prices=(
+        (0.050, 0.020, 0.210),  # Each trump
+        (0.000, 0.010, 0.000),  # Each rank of a trump above the two
+        (0.140, -0.040, 0.050),  # No trumps
+        (0.070, 0.030, 0.190),  # The best trump in either hand
+        (0.200, 0.040, 0.030),  # More trumps than the opponent
+        (0.000, 0.000, 0.010),  # Each rank of a plain card above the two
+        (1.020, 0.070, -0.020),  # High
+        (0.890, -0.040, -0.160),  # Low
+        (0.040, 0.020, -0.060),  # Low, on lead, while the opponent has trumps
+        (-1.400, 0.360, 0.540),  # Low with no guard, while the opponent has trumps
+        (0.840, -0.030, -0.050),  # Jack
+        (0.070, -0.020, 0.190),  # The ten of trumps
+        (0.000, 0.030, 0.060),  # Each plain ten
+        (0.020, 0.020, 0.060),  # Each king or ace
+        (0.050, 0.030, -0.010),  # The lead
+        (0.880, -0.030, 0.040),  # The best trump, with a point card face up
+        (0.850, 0.040, 0.020),  # The lead, with a point card face up and no trumps held
+        (0.100, 0.020, 0.050),  # The best trump, with a trump face up
+    ),
+    game=0.760,
 )
-_GAME = 0.760
 
 
 @inlined
@@ -89,29 +97,36 @@ def assets(s: State, seat: int) -> tuple[int, ...]:
 
 
 @inlined
-def stakes(s: State, seat: int) -> tuple[float, float, float]:
-    """The chances at Game, from -1 to 1; the points under the top card; and how open Game is."""
-    gone = s.played | _hand(s, 0) | _hand(s, 1) | 1 << (top_card(s) & 63)
-    spread = 3.0 * math.sqrt(80.1 - s.pips[0] - s.pips[1])
-    margin = (s.pips[seat] - s.pips[1 - seat]) / spread
+def game_chances(lead: float, left: int) -> tuple[float, float]:
+    """Given the lead in card points and those left: the chances, -1 to 1, and how open Game is."""
+    spread = 3.0 * math.sqrt(left + 0.1)
+    margin = lead / spread
     flatten = 1 / math.sqrt(0.6 + margin * margin)
-    return margin * flatten, float(count(point_cards(s) & ~gone)), 10 * flatten**3 / (spread + 8)
+    return margin * flatten, 10 * flatten**3 / (spread + 8)
 
 
 @inlined
-def _expected_lead(s: State, seat: int) -> float:
+def stakes(s: State, seat: int) -> tuple[float, float, float]:
+    """The chances at Game, the points under the top card, and how open Game is."""
+    gone = s.played | _hand(s, 0) | _hand(s, 1) | 1 << (top_card(s) & 63)
+    game, game_open = game_chances(s.pips[seat] - s.pips[1 - seat], 80 - s.pips[0] - s.pips[1])
+    return game, float(count(point_cards(s) & ~gone)), game_open
+
+
+@inlined
+def _expected_lead(s: State, seat: int, constants: Constants) -> float:
     """By how many points `seat` can expect to win this hand."""
     game, to_come, game_open = stakes(s, seat)
-    lead: float = point_lead(s, seat, 3) + _GAME * game
+    lead: float = point_lead(s, seat, 3) + constants.game * game
     own, theirs = assets(s, seat), assets(s, 1 - seat)
     for i in range(len(own)):
-        price = _PRICES[i, 0] + _PRICES[i, 1] * to_come + _PRICES[i, 2] * game_open
-        lead += price * (own[i] - theirs[i])
+        price, per_point, if_open = constants.prices[i]
+        lead += (price + per_point * to_come + if_open * game_open) * (own[i] - theirs[i])
     return lead
 
 
 @inlined
-def match_forecast(s: State, seat: int, lead: float) -> tuple[float, float]:
+def match_value(s: State, seat: int, lead: float) -> tuple[float, float]:
     """The reward to expect with `lead` added to the score, and what one more point would add."""
     # The match is close to a random walk over the points still to be played for.
     settled = 0.0 if s.seat == NOBODY else 3.5 * count(s.played) / s.deck_size
@@ -121,13 +136,13 @@ def match_forecast(s: State, seat: int, lead: float) -> tuple[float, float]:
 
 
 @kernel
-def standing(s: State, seat: int) -> tuple[float, float]:
-    lead = 0.0 if s.seat == NOBODY else _expected_lead(s, seat)
-    return (lead, 1.0) if s.single_hand else match_forecast(s, seat, lead)
+def value(s: State, seat: int, constants: Constants) -> tuple[float, float]:
+    lead = 0.0 if s.seat == NOBODY else _expected_lead(s, seat, constants)
+    return (lead, 1.0) if s.single_hand else match_value(s, seat, lead)
 
 
 @inlined
-def brings_luck(before: State, after: State) -> bool:
+def reveals_cards(before: State, after: State) -> bool:
     return before.drawn != after.drawn or after.seat == NOBODY
 
 

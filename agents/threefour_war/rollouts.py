@@ -1,8 +1,8 @@
-"""How `search` looks ahead in ThreeFour War: to the end of the hand, then weighing the stacks."""
+"""ThreeFour War's `search`: a rollout ends the hand by rule of thumb, then values the stacks."""
 
 import numpy as np
 
-from cardenvs.agents.threefour_war.appraisal import standing
+from cardenvs.agents.threefour_war.baseline import CONSTANTS, value
 from cardenvs.agents.threefour_war.heuristic import choose
 from cardenvs.agents.threefour_war.odds import completed, flipped_cards
 from cardenvs.core.compiling import inlined, kernel
@@ -15,8 +15,10 @@ from cardenvs.games.threefour_war.rules import play
 from cardenvs.games.threefour_war.showdown import payoff, total
 from cardenvs.games.threefour_war.state import HIGH, LOW, State
 
+__all__ = ["BELIEF", "BUDGET", "choose", "determinize", "infer", "rollout", "solve"]
+
 BUDGET = 800
-NOTES = np.dtype(np.int8)
+BELIEF = np.dtype(np.int8)
 
 
 @inlined
@@ -26,12 +28,12 @@ def solve(stack: Array, legal: int, bounds: Array) -> int:
 
 
 @inlined
-def read(s: State, copy: State, notes: int) -> None:
-    """The table itself shows all that `suppose` needs."""
+def infer(s: State, copy: State, belief: int) -> None:
+    """The table itself shows all that `determinize` needs."""
 
 
 @kernel
-def suppose(s: State, notes: int, stream: Stream) -> float:
+def determinize(s: State, belief: int, stream: Stream) -> float:
     """A rival who has turned down a free fold probably has a down card that gives it a chance."""
     imagine(s, stream)
     weight = 1.0
@@ -47,7 +49,7 @@ def suppose(s: State, notes: int, stream: Stream) -> float:
 
 
 @kernel
-def play_out(s: State) -> float:
+def rollout(s: State) -> float:
     while s.seat != NOBODY:
         play(s, choose(s, s.legal))
-    return standing(s, 0)[0] if has(s.playing, 0) else payoff(s, 0)
+    return value(s, 0, CONSTANTS)[0] if has(s.playing, 0) else payoff(s, 0)

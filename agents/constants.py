@@ -1,0 +1,75 @@
+"""The fitted numbers that a policy's input and values depend on.
+
+A policy keeps those that it was trained with, so refitting a part of the kit leaves it as it was.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cardenvs.agents.kit import kit
+from cardenvs.core.errors import InputError
+
+_FORMAT_1 = Path(__file__).with_name("format_1_constants.json")
+
+
+class Constants(NamedTuple):
+    """For each part of a kit, numbers in the form of its `CONSTANTS`."""
+
+    features: Any = ()
+    belief: Any = ()
+    baseline: Any = ()
+    critic: Any = ()
+
+    def to_json(self) -> dict[str, Any]:
+        """By part, and then by name."""
+        return {role: numbers._asdict() for role, numbers in self._asdict().items() if numbers}
+
+
+def present_constants(game: str) -> Constants:
+    """Those of the game's kit, which a new policy takes."""
+    parts = (getattr(kit(game), role) for role in Constants._fields)
+    return Constants(*(part.CONSTANTS if part else () for part in parts))
+
+
+def format_1_constants(game: str) -> Constants:
+    """Those of files from before they were stored. An outside game's are taken to be unchanged."""
+    frozen = json.loads(_FORMAT_1.read_text("utf-8"))
+    if game not in frozen:
+        return present_constants(game)
+    return read_constants(game, frozen[game], f"{_FORMAT_1} key {game}")
+
+
+def read_constants(game: str, stored: object, where: str) -> Constants:
+    """From `to_json`. Kernels check nothing, so these must have just the form of the kit's."""
+    present = present_constants(game)
+    by_part = _same_keys(stored, present.to_json(), where)
+    return present._replace(
+        **{
+            role: _in_form_of(getattr(present, role), numbers, f"{where}.{role}")
+            for role, numbers in by_part.items()
+        }
+    )
+
+
+def _same_keys(stored: object, wanted: dict[str, Any], where: str) -> dict[str, Any]:
+    if not isinstance(stored, dict) or stored.keys() != wanted.keys():
+        raise InputError(f"{where} must have just these keys: {', '.join(wanted) or 'none'}")
+    return stored
+
+
+def _in_form_of(form: Any, stored: Any, where: str) -> Any:
+    if hasattr(form, "_fields"):
+        named = _same_keys(stored, form._asdict(), where)
+        return form._make(
+            _in_form_of(entry, named[name], f"{where}.{name}")
+            for name, entry in form._asdict().items()
+        )
+    if isinstance(form, tuple):
+        if not isinstance(stored, list | tuple) or len(stored) != len(form):
+            raise InputError(f"{where} must be a list of {len(form)} entries")
+        return tuple(_in_form_of(form[i], stored[i], f"{where}[{i}]") for i in range(len(form)))
+    if type(stored) not in (int, float) or not abs(stored) <= sys.float_info.max:
+        raise InputError(f"{where} must be a finite number, not {stored!r}")
+    return float(stored)

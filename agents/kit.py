@@ -1,0 +1,131 @@
+"""A game's kit: the optional parts that give it agents and help its training.
+
+Our own games' kits are in the folders here. An outside game's is `KIT` in its `agents` package.
+"""
+
+import importlib
+import importlib.util
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, get_origin
+
+from cardenvs.agents import parts
+from cardenvs.agents.parts import Baseline, Belief, Critic, Features, Rule, Search, Statistics
+from cardenvs.core.errors import InputError, one_of
+from cardenvs.registry import GAMES
+
+_PROTOCOLS = {
+    "features": Features,
+    "belief": Belief,
+    "baseline": Baseline,
+    "search": Search,
+    "statistics": Statistics,
+    "critic": Critic,
+}
+_OTHER_AGENTS = ("random", "search", "champion")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kit:
+    """Each part is a module, and is checked against its protocol in `cardenvs.agents.parts`."""
+
+    rules: Mapping[str, Rule] = field(default_factory=dict)
+    """The scripted agents by name, weakest first."""
+    features: Features | None = None
+    """Without them, networks see the raw observation."""
+    belief: Belief | None = None
+    """Adds to the features, under `reads_play`."""
+    baseline: Baseline | None = None
+    """The value baseline, which also gives the control variate for chance."""
+    search: Search | None = None
+    """Gives the `search` agent."""
+    statistics: Statistics | None = None
+    """The play statistics that tournaments show."""
+    critic: Critic | None = None
+    """The privileged critic's features, for the `foresight` algorithm."""
+    champion: Path | None = None
+    """The policy file of the `champion` agent."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.rules, Mapping):
+            raise InputError(f"a kit's rules must map names to modules, not be {self.rules!r}")
+        for name, rule in self.rules.items():
+            if not isinstance(name, str) or name in _OTHER_AGENTS:
+                raise InputError(f"a kit's rule cannot be named {name!r}")
+            _check(f"rule {name}", rule, Rule)
+        for role, protocol in _PROTOCOLS.items():
+            if (part := getattr(self, role)) is not None:
+                _check(role, part, protocol)
+        champion = self.champion
+        if champion is not None and not (isinstance(champion, Path) and champion.is_file()):
+            raise InputError(f"a kit's champion must be a policy file's Path, not {champion!r}")
+
+
+def kit(game: str) -> Kit:
+    """The game's kit, which is empty if it has no `agents` package."""
+    home = GAMES[one_of("game", game, GAMES)]
+    ours = home.startswith("cardenvs.games.")
+    return _kit_in(home.replace(".games.", ".agents.") if ours else f"{home}.agents")
+
+
+@cache
+def _kit_in(package: str) -> Kit:
+    parent = importlib.import_module(package.rpartition(".")[0])
+    if not hasattr(parent, "__path__") or not importlib.util.find_spec(package):
+        return Kit()
+    declared = getattr(importlib.import_module(package), "KIT", None)
+    if not isinstance(declared, Kit):
+        raise InputError(
+            f"{package} must declare its parts, which are not found by file name: in its"
+            ' __init__.py, set KIT = cardenvs.agents.Kit(rules={"name": module}, features=...)'
+        )
+    return declared
+
+
+def _check(role: str, part: object, protocol: type) -> None:
+    if not isinstance(part, ModuleType):
+        raise InputError(f"a kit's {role} must be a module, not {part!r}")
+    for name, wanted in _members(protocol).items():
+        if not _fits(getattr(part, name, None), wanted):
+            raise InputError(
+                f"{part.__name__}, as a kit's {role}, must have {_in_words(name, wanted)};"
+                f" see {parts.__name__}.{protocol.__name__}"
+            )
+    if parts.Fitted in protocol.__mro__ and not _is_named_numbers(part.CONSTANTS):
+        raise InputError(f"{part.__name__}.CONSTANTS must be a NamedTuple of floats, or ()")
+
+
+def _is_named_numbers(constants: Any) -> bool:
+    def is_numbers(entry: object) -> bool:
+        return all(map(is_numbers, entry)) if isinstance(entry, tuple) else type(entry) is float
+
+    return is_numbers(constants) and (not constants or hasattr(constants, "_fields"))
+
+
+def _members(protocol: type) -> dict[str, Any]:
+    """For each attribute its class, and for each kernel the names of its parameters."""
+    members: dict[str, Any] = {}
+    for base in protocol.__mro__:
+        if base.__module__ == parts.__name__:
+            for name, kind in inspect.get_annotations(base).items():
+                members[name] = tuple if name == "CONSTANTS" else get_origin(kind) or kind
+            for name, method in vars(base).items():
+                if not name.startswith("_"):
+                    members[name] = list(inspect.signature(method).parameters)[1:]
+    return members
+
+
+def _fits(member: Any, wanted: type | list[str]) -> bool:
+    if isinstance(wanted, list):
+        return callable(member) and len(inspect.signature(member).parameters) == len(wanted)
+    return isinstance(member, wanted)
+
+
+def _in_words(name: str, wanted: type | list[str]) -> str:
+    if isinstance(wanted, list):
+        return f"the kernel {name}({', '.join(wanted)})"
+    return f"{name}, of type {wanted.__name__}"

@@ -1,0 +1,124 @@
+"""What each part of a game's kit must have. A part is a module, and its functions are kernels.
+
+`s` is one record of the game's `STATE`. A `row` is a float32 array for the kernel to fill.
+"""
+
+from collections.abc import Hashable
+from typing import Any, Protocol
+
+import numpy as np
+
+from cardenvs.core.records import Array
+from cardenvs.core.stream import Stream
+
+
+class Rule(Hashable, Protocol):
+    """A scripted agent."""
+
+    __name__: str
+
+    def choose(self, s: Any, legal: int, /) -> int:
+        """One of the set `legal` for the seat to act, from only what that seat can see."""
+
+
+class Fitted(Hashable, Protocol):
+    """A part whose kernels take their fitted numbers as data, so that a policy can keep its own."""
+
+    CONSTANTS: Any
+    """Today's numbers: a NamedTuple of floats and tuples of them, or `()` if there are none."""
+
+
+class Features(Fitted, Protocol):
+    """A network's input for seat 0 to act, in place of the raw observation."""
+
+    VERSION: int
+    """Changes when the code of these features, or of the belief, gives other numbers."""
+    STATE_SIZE: int
+    ACTION_SIZE: int
+    """With 0, actions have no features, and the network has an output for each."""
+
+    def state_features(self, s: Any, constants: Any, row: Array, /) -> object:
+        """Fill `row`, of shape [STATE_SIZE]."""
+
+    def action_features(self, s: Any, action: int, row: Array, /) -> object:
+        """Fill `row`, of shape [ACTION_SIZE], for a legal action."""
+
+
+class Belief(Fitted, Protocol):
+    """What the others' play says about their cards. `reads_play` adds it to the features."""
+
+    BELIEF: np.dtype[Any]
+    """The dtype of the record `belief`."""
+    STATE_SIZE: int
+    ACTION_SIZE: int
+
+    def infer(self, s: Any, copy: Any, constants: Any, belief: Any, /) -> None:
+        """Fill `belief` for seat 0 to act. `copy` is a copy of `s`, to work in."""
+
+    def state_features(self, s: Any, belief: Any, row: Array, /) -> object:
+        """Fill `row`, of shape [STATE_SIZE]."""
+
+    def action_features(self, s: Any, action: int, belief: Any, row: Array, /) -> object:
+        """Fill `row`, of shape [ACTION_SIZE], for a legal action."""
+
+
+class Baseline(Fitted, Protocol):
+    """A rough value function that sees the whole table, and the chance events that move it."""
+
+    def value(self, s: Any, seat: int, constants: Any, /) -> tuple[float, float]:
+        """The reward that `seat` can expect, and the scale on which a hand's play can change it."""
+
+    def reveals_cards(self, before: Any, after: Any, /) -> bool:
+        """Whether the move between these turned up cards that change the values."""
+
+    def redeal(self, s: Any, stream: Stream, /) -> None:
+        """Draw again the cards that nobody has seen, as far as one move can reach."""
+
+
+class Search(Rule, Protocol):
+    """Determinized Monte Carlo search for seat 0 to act. `choose` gives the action to beat."""
+
+    BUDGET: int
+    """The default for the most rollouts that a move may take."""
+    BELIEF: np.dtype[Any]
+    """The dtype of the record `belief`."""
+
+    def infer(self, s: Any, copy: Any, belief: Any, /) -> None:
+        """Fill `belief` from the others' play. `copy` is a copy of `s`, to work in."""
+
+    def determinize(self, s: Any, belief: Any, stream: Stream, /) -> float:
+        """Draw the hidden cards afresh, and give that world's importance weight."""
+
+    def rollout(self, s: Any, /) -> float:
+        """Play on for a while, and give the value of the result to seat 0."""
+
+    def solve(self, stack: Array, legal: int, bounds: Array, /) -> int:
+        """The provably best action in `stack[0]`, or -1 if that is out of reach.
+
+        The rest of `stack`, [20] records, and `bounds`, [20, 2] floats, are to work in.
+        """
+
+
+class Statistics(Hashable, Protocol):
+    """What a tournament counts of each player's play."""
+
+    NAMES: tuple[str, ...]
+
+    def count(self, before: Any, action: int, after: Any, times: Array, chances: Array, /) -> None:
+        """Add one move to `times` and `chances`, each of shape [seats, len(NAMES)]."""
+
+
+class Critic(Fitted, Protocol):
+    """The privileged critic's input in a game of tricks, whose state has `led` and `winner`."""
+
+    TABLE_SIZE: int
+    SUIT_SIZE: int
+
+    def features(self, before: Any, s: Any, constants: Any, row: Array, /) -> tuple[float, float]:
+        """Fill `row`, of shape [TABLE_SIZE + 3 * SUIT_SIZE], just as a trick has been taken.
+
+        Give the winner's value baseline and its scale, which is 0 if the value is certain.
+        """
+
+    def surprises(self, s: Any, rows: Array, /) -> None:
+        """Fill `rows`, of shape [2, 52]: each card just turned up, one-hot, less its chances."""

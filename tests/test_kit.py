@@ -1,0 +1,102 @@
+"""A game's optional parts are declared, so that a mistake in them is an error."""
+
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+import cardenvs
+from cardenvs import agents
+from cardenvs.agents import Kit
+from cardenvs.agents.kit import kit
+from tests.helpers import CJ, WAR, python
+
+
+def changed(module, without=None, **members):
+    twin = ModuleType("mine")
+    vars(twin).update(vars(module), __name__="mine", **members)
+    vars(twin).pop(without, None)
+    return twin
+
+
+@pytest.fixture
+def outside_game(tmp_path, monkeypatch):
+    """Registers a package that holds these files."""
+
+    def register(*files):
+        name = tmp_path.name
+        for file, text in (("__init__.py", "from tests.kuhn import *"), *files):
+            (tmp_path / name / file).parent.mkdir(exist_ok=True)
+            (tmp_path / name / file).write_text(text)
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.setitem(cardenvs.GAMES, name, name)
+        return name
+
+    return register
+
+
+def test_the_kit_gives_the_agents():
+    assert agents.names(CJ) == ("random", "heuristic", "search", "champion")
+    assert agents.baselines(WAR) == ("random", "folder", "caller", "heuristic")
+
+
+def test_a_misspelt_part_is_an_error():
+    with pytest.raises(TypeError, match="featurs"):
+        Kit(featurs=kit(CJ).features)
+
+
+@pytest.mark.parametrize(
+    ("role", "changes", "message"),
+    [
+        ("features", {"without": "state_features"}, r"kernel state_features\(s, constants, row\)"),
+        ("features", {"STATE_SIZE": 1.5}, "STATE_SIZE, of type int"),
+        ("belief", {"without": "BELIEF"}, "BELIEF, of type dtype"),
+        ("baseline", {"value": lambda s, seat: 0}, r"kernel value\(s, seat, constants\)"),
+        ("baseline", {"without": "CONSTANTS"}, "must have CONSTANTS"),
+        ("baseline", {"CONSTANTS": (1.0, 2.0)}, "must be a NamedTuple of floats"),
+        ("search", {"without": "choose"}, "mine, as a kit's search, must have the kernel choose"),
+        ("statistics", {"without": "NAMES"}, "NAMES"),
+        ("critic", {"without": "surprises"}, "surprises"),
+    ],
+)
+def test_a_faulty_member_is_named(role, changes, message):
+    with pytest.raises(cardenvs.InputError, match=message):
+        replace(kit(CJ), **{role: changed(getattr(kit(CJ), role), **changes)})
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"rules": ("heuristic",)}, "must map names to modules"),
+        ({"rules": {"mine": pytest}}, "rule mine, must have the kernel choose"),
+        ({"rules": {"search": kit(CJ).search}}, "cannot be named 'search'"),
+        ({"features": "features"}, "must be a module"),
+        ({"champion": Path("nowhere.json")}, "must be a policy file"),
+    ],
+)
+def test_a_part_of_the_wrong_kind_is_refused(parts, message):
+    with pytest.raises(cardenvs.InputError, match=message):
+        Kit(**parts)
+
+
+def test_a_game_without_agents_has_the_empty_kit(outside_game):
+    game = outside_game()
+    assert kit(game) == Kit()
+    assert agents.names(game) == ("random",)
+
+
+def test_an_undeclared_kit_gets_the_upgrade_step(outside_game):
+    game = outside_game(("agents/__init__.py", "RULES = ('honest',)"))
+    with pytest.raises(cardenvs.InputError, match=r"set KIT = cardenvs\.agents\.Kit\("):
+        agents.names(game)
+
+
+def test_kits_load_no_torch():
+    script = """
+import sys
+from cardenvs import GAMES
+from cardenvs.agents.kit import kit
+print(all(kit(game).champion for game in GAMES), "torch" in sys.modules)
+"""
+    assert python("-c", script).stdout == "True False\n"
