@@ -170,7 +170,7 @@ def lead_worth(
 
 
 @kernel
-def best_card(s: State, legal: int, w: Weights) -> int:
+def choose_with(s: State, legal: int, w: Weights) -> int:
     if not legal & legal - 1:
         return lowest(legal)
     prices = prices_at(s, w)
@@ -192,4 +192,4 @@ def best_card(s: State, legal: int, w: Weights) -> int:
 
 @inlined
 def choose(s: State, legal: int) -> int:
-    return best_card(s, legal, WEIGHTS)
+    return choose_with(s, legal, WEIGHTS)

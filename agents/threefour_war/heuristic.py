@@ -106,5 +106,10 @@ def best_action(s: State, w: Weights) -> int:
 
 
 @inlined
+def choose_with(s: State, legal: int, w: Weights) -> int:
+    return lowest(legal & 1 << best_action(s, w) or legal)
+
+
+@inlined
 def choose(s: State, legal: int) -> int:
-    return lowest(legal & 1 << best_action(s, WEIGHTS) or legal)
+    return choose_with(s, legal, WEIGHTS)

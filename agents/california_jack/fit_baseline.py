@@ -1,0 +1,44 @@
+"""Fit California Jack's value baseline by least squares, to hands of `heuristic` against itself."""
+
+import numpy as np
+
+from cardenvs.agents.california_jack.baseline import CONSTANTS, Constants
+from cardenvs.agents.fitting import baselines, scripts
+from cardenvs.agents.fitting.baselines import Positions
+from cardenvs.core.cards import NUM_CARDS
+from cardenvs.core.records import Array
+from cardenvs.specs import Spec
+
+
+def positions(games: int, rng: np.random.Generator) -> Positions:
+    return baselines.positions(Spec("california_jack", {"episode": "hand"}), games, NUM_CARDS, rng)
+
+
+def squared_errors(played: Positions, constants: Constants) -> Array:
+    errors: Array = (played.values(constants) - played.rewards) ** 2
+    return errors
+
+
+def fit(played: Positions) -> Constants:
+    """A hand's value is linear in the constants, so setting each to 1 in turn gives its term."""
+
+    def values(vector: Array) -> Array:
+        return played.values(scripts.in_form_of(CONSTANTS, vector))
+
+    units = np.eye(len(scripts.flattened(CONSTANTS)))
+    points_taken = values(0 * units[0])
+    terms = np.column_stack([values(unit) - points_taken for unit in units])
+    solution = np.linalg.lstsq(terms, played.rewards - points_taken)[0]
+    fitted: Constants = scripts.rounded(CONSTANTS, solution)
+    return fitted
+
+
+def main() -> None:
+    given = scripts.read_arguments(__doc__, games=400_000)
+    rng = np.random.default_rng(given.seed)
+    fitted, held_out = fit(positions(given.games, rng)), positions(given.games, rng)
+    baselines.report(fitted, CONSTANTS, "squared error", lambda c: squared_errors(held_out, c))
+
+
+if __name__ == "__main__":
+    main()

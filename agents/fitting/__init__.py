@@ -1,0 +1,1 @@
+"""What the games' `fit_heuristic` and `fit_baseline` scripts share."""

@@ -1,0 +1,96 @@
+"""Tuning a game's `heuristic` by play, against earlier versions of itself and the weaker rules.
+
+Beside `choose`, that rule has its `WEIGHTS` and the kernel `choose_with(s, legal, weights)`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+import cardenvs.engine
+from cardenvs.agents.fitting import scripts
+from cardenvs.agents.fitting.evolution import evolve
+from cardenvs.agents.kit import kit
+from cardenvs.core.compiling import loop
+from cardenvs.core.game import Game
+from cardenvs.core.records import Array
+from cardenvs.core.sets import has
+from cardenvs.engine import engine
+from cardenvs.specs import Spec
+
+LAG = 10
+"""The earlier version to beat is from so many generations before."""
+HELD_OUT = 100_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A table where one seat plays by the weights on trial, and the rest by the rule `against`."""
+
+    game: str
+    options: Mapping[str, Any]
+    against: str = "heuristic"
+
+    def rewards(self, weights: Any, rivals: Any, games: int, seed: int) -> Array:
+        """That seat's, in each game. A rival `heuristic` has the weights `rivals`."""
+        spec, rules = Spec(self.game, self.options), kit(self.game).rules
+        rewards, play = np.empty(games), _player(spec.game, rules["heuristic"], rules[self.against])
+        play(scripts.dealt(spec, games, seed), weights, rivals, rewards)
+        return rewards
+
+
+def fit_weights(
+    trials: Sequence[Trial], start: Any, generations: int, games: int, rng: np.random.Generator
+) -> Any:
+    """Weights that win more than `start`. Each candidate plays `games` games of each trial."""
+
+    def score(candidates: Array, means: Sequence[Array]) -> Array:
+        earlier = scripts.in_form_of(start, means[max(len(means) - LAG, 0)])
+        seeds = [scripts.training_seed(rng) for _ in trials]  # Every candidate has the same deals.
+        scores = np.zeros(len(candidates))
+        for i, candidate in enumerate(candidates):
+            weights = scripts.in_form_of(start, candidate)
+            for trial, seed in zip(trials, seeds, strict=True):
+                scores[i] += trial.rewards(weights, earlier, games, seed).mean()
+        return scores
+
+    return scripts.rounded(start, evolve(scripts.flattened(start), score, generations, rng))
+
+
+def main(
+    about: str | None, trials: Sequence[Trial], start: Any, shipped: Any, **sizes: int
+) -> None:
+    given = scripts.read_arguments(about, **sizes)
+    rng = np.random.default_rng(given.seed)
+    fitted = fit_weights(trials, start, given.generations, given.games, rng)
+    print(scripts.as_source("WEIGHTS", fitted))
+    print(f"# Mean reward in {HELD_OUT:,} held-out games, against the shipped rules:")
+    for trial in trials:
+        seed = scripts.training_seed(rng)
+        rewards = (trial.rewards(w, shipped, HELD_OUT, seed) for w in (fitted, shipped))
+        print(f"# {trial.against} {trial.options}: {scripts.comparison(*rewards)}")
+
+
+@cache
+def _player(game: Game, heuristic: Any, rival: Any) -> Callable[..., None]:
+    advance, against_itself = engine(game).advance, rival is heuristic
+
+    @loop(game, heuristic, rival, cardenvs.engine)
+    def play(tables: Array, weights: Any, rivals: Any, rewards: Array) -> None:
+        for i in range(len(tables)):
+            s = tables[i]
+            seat = i % s.num_players
+            while has(s.playing, seat):
+                if s.seat == seat or against_itself:
+                    action = heuristic.choose_with(
+                        s, s.legal, weights if s.seat == seat else rivals
+                    )
+                else:
+                    action = rival.choose(s, s.legal)
+                advance(s, action)
+            rewards[i] = game.payoff(s, seat)
+
+    return play
