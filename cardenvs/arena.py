@@ -47,7 +47,7 @@ class Arena:
         self.followed = np.full(batch.num_games, -1)
         """For each game, a set of seats. Play stops once all their episodes have ended."""
         self.watch: Callable[[Array, Array], object] | None = None
-        """If set, it is shown the rows and actions before each move. Play is slower but the same."""
+        """If set, it sees the rows and actions before each move. Play is slower but the same."""
         self._stalled = False
         self._first_slots = batch.all * batch.num_players
         self.set_players(players)

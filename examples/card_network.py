@@ -12,6 +12,8 @@ from cardenvs.specs import Spec
 class CardNetwork(torch.nn.Module):
     """Gives logits and values. They are 0 for a seat off turn, which libraries also ask about."""
 
+    batched = True
+
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         self.network = Network(spec, layers=[64], move_width=32)

@@ -15,6 +15,8 @@ ENVS, ROLLOUT, MINIBATCH, EPOCHS, LAMBDA = 1024, 26, 2048, 1, 0.6
 
 
 class Policy(nn.Module):
+    batched = True  # `act` has no memory, and takes many games at once.
+
     def __init__(self, inputs: int, actions: int) -> None:
         super().__init__()
         self.layers = nn.Sequential(nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 1 + actions))

@@ -106,10 +106,10 @@ def test_the_gymnasium_envs(game):
     assert not not_refused(each_keyword(gymnasium.make, "opponents", "seat", id=name))
     for env in (gymnasium.make(name), gymnasium.make_vec(name, 2)):
         env.reset(seed=0)
-        before = env.unwrapped.episodes.table.batch.state()
+        before = env.unwrapped.episodes.batch.state()
         calls = {"step": env.step, "opponents": env.set_opponents}
         assert not not_refused(calls | each_keyword(env.reset, "seed", "options"))
-        assert (env.unwrapped.episodes.table.batch.state() == before).all()
+        assert (env.unwrapped.episodes.batch.state() == before).all()
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_measures_and_records(tmp_path, monkeypatch):
     record, shared = record_game(CJ, seed=0, **MICRO), ["game", "games", "seeds"]
     ray = ["ray"] if find_spec("ray") else []
     for function, names, fixed in (
-        (evaluate, [*shared, "agent", "against", "records"], {"agent": "random"}),
+        (evaluate, [*shared, "agent", "against", "lineup", "records"], {"agent": "random"}),
         (exploit, [*shared, "agent", "method", "steps", "seed"], {"agent": "random"}),
         (tournament, [*shared, "entrants", "out", "workers", *ray], {"entrants": ["random"] * 2}),
     ):

@@ -39,6 +39,12 @@ def test_eval_prints_only_json_and_takes_a_users_factory(tmp_path):
     assert [(result["against"], result["games"]) for result in report["results"]] == [("folder", 9)]
 
 
+@pytest.mark.parametrize("flags", ["caller,folder,random", "caller --lineup folder,random"])
+def test_eval_takes_a_lineup(command, flags):
+    report = json.loads(command(f"eval {WAR} heuristic --games 8 --json --lineup {flags}")[1])
+    assert [result["against"] for result in report["results"]] == ["caller, folder, random"]
+
+
 def test_train_then_resume_then_eval(command):
     pytest.importorskip("torch")
     tiny = "--set games=8 --set layers=[8] --set check_games=4 --set threads=1 --set episode=hand"
@@ -61,6 +67,8 @@ def test_train_then_resume_then_eval(command):
         (f"eval {CJ} random --set target", "KEY=VALUE"),
         (f"eval {CJ} random --seeds test", "choose from dev, final"),
         (f"eval {CJ} random --games 0", "games must be a whole number"),
+        (f"eval {WAR} random --lineup caller,folder", "must name 3 agents"),
+        (f"replay {WAR} --seat 4 --record s.json --out s.html", "seat must be"),
         ("train absent.toml", "choose from california_jack"),
         (f"train {CJ} --set learning_rat=1", "did you mean 'learning_rate'"),
         (f"train {CJ} --set options.stok=top_only", "did you mean 'stock'"),

@@ -1,25 +1,12 @@
 import json
 
-import numpy as np
 import pytest
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.measures.duplicate import play_duplicate
-from cardenvs.measures.intervals import mean_of, rate_of
 from cardenvs.seeds import NAMES, TRAINING_SEEDS, evaluation_seed
 from cardenvs.train import evaluate
 from tests.helpers import CJ, MINI, WAR
-
-
-class Lowest:
-    def act(self, observation, action_mask):
-        return action_mask.argmax(axis=-1)
-
-
-class LowestSingly:
-    def act(self, observation, action_mask):
-        return int(np.flatnonzero(action_mask)[0])
 
 
 def test_by_default_it_plays_every_baseline(game):
@@ -38,25 +25,6 @@ def test_duplicate_deals_cancel_luck_exactly_in_a_mirror_match(game, options):
     result = evaluate(game, "heuristic", "heuristic", games=2500, **options).results[0]
     assert (result.reward.low, result.reward.high) == pytest.approx((0, 0), abs=1e-5)
     assert result.win_rate.mean == pytest.approx(1 / cardenvs.spec(game, **options).num_players)
-
-
-def test_results_are_those_of_playing_each_deal_by_hand(game):
-    spec, opponent = cardenvs.spec(game), agents.load("heuristic", game)
-    rewards, _ = play_duplicate(spec, Lowest(), opponent, 5, seed=3)
-    for seat in range(spec.num_players):
-        batch, playing, paid = cardenvs.make_batch(game, 5), np.ones(5, bool), 0
-        step = batch.reset(seed=3)
-        while playing.any():
-            actions = np.where(step.seat == seat, Lowest().act(*step[:2]), opponent.act(*step[:2]))
-            step = batch.step(actions, active=playing)
-            paid += step.rewards[:, seat]
-            playing &= ~step.done
-        assert rewards[:, seat] == pytest.approx(paid)
-
-
-def test_a_users_agent_may_take_batches_or_single_rows():
-    batched, single = (evaluate(CJ, agent(), games=20).results for agent in (Lowest, LowestSingly))
-    assert batched == single
 
 
 def test_a_users_illegal_move_is_reported():
@@ -82,14 +50,3 @@ def test_the_named_seeds_are_apart_from_each_other_and_from_training():
     dev, final = map(evaluation_seed, NAMES)
     assert dev != final
     assert min(dev, final) >= TRAINING_SEEDS
-
-
-@pytest.mark.parametrize(("interval", "rate"), [(mean_of, 0.5), (rate_of, 0.5), (rate_of, 0.05)])
-def test_intervals_cover_the_truth_95_times_in_100(interval, rate):
-    samples = np.random.default_rng(0).binomial(2, rate, (2000, 200)) / 2
-    covered = [estimate.low <= rate <= estimate.high for estimate in map(interval, samples)]
-    assert 0.93 < np.mean(covered) < 0.97
-
-
-def test_a_clean_sweep_still_has_an_interval():
-    assert 0.9 < rate_of(np.ones(50)).low < 0.95

@@ -1,6 +1,7 @@
 """The Gymnasium envs."""
 
 import copy
+import os
 
 import gymnasium
 import numpy as np
@@ -9,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 
 import cardenvs
 from cardenvs import agents
-from tests.helpers import CJ, WAR, random_actions
+from tests.helpers import CJ, WAR, python, random_actions
 
 
 def make(game, **settings):
@@ -22,6 +23,8 @@ def make_vec(game, num_envs, **settings):
 
 class Watcher:
     """A user's agent that plays as `heuristic` does, and counts its moves."""
+
+    batched = True
 
     def __init__(self, game):
         self.inner, self.moves = agents.load("heuristic", game), 0
@@ -64,21 +67,26 @@ def test_the_learner_sees_and_is_paid_what_its_seat_is_in_the_aec_game(game, opt
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-def test_the_vector_env_of_one_game_plays_as_gymnasiums_own_vectoriser_does(game, mode):
-    native = make_vec(game, 1, autoreset_mode=mode, episode="hand")
+@pytest.mark.parametrize(("seed", "limit"), [(1, None), ([4, 9, 4], 3), ([1, 2], None)])
+def test_the_vector_env_plays_as_gymnasiums_own_vectoriser_does(game, mode, seed, limit):
+    games, settings = np.size(seed), {"episode": "hand", "illegal_action": "random"}
+    settings |= {"opponents": ["heuristic", "random"], "max_episode_steps": limit}
+    native = make_vec(game, games, autoreset_mode=mode, **settings)
     wrapped = make_vec(
-        game, 1, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, episode="hand"
+        game, games, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **settings
     )
-    ours, theirs = native.reset(seed=1), wrapped.reset(seed=1)
+    ours, theirs = native.reset(seed=seed), wrapped.reset(seed=seed)
     rng, endings = np.random.default_rng(0), 0
     for _ in range(120):
         np.testing.assert_equal(ours[:-1], theirs[:-1])
         assert ours[-1].keys() == theirs[-1].keys()
         np.testing.assert_equal(ours[-1]["action_mask"], theirs[-1]["action_mask"])
         np.testing.assert_equal(*(list(step[-1].get("final_obs", [])) for step in (ours, theirs)))
-        actions = random_actions(ours[-1]["action_mask"], rng)
+        np.testing.assert_equal(*(step[-1].get("final_info") for step in (ours, theirs)))
+        np.testing.assert_equal(*(step[-1]["illegal_actions"] for step in (ours, theirs)))
+        actions = random_actions(ours[-1]["action_mask"] * (rng.random() < 0.8), rng)
         ours, theirs = native.step(actions), wrapped.step(actions)
-        endings += ours[2].sum()
+        endings += (ours[2] | ours[3]).sum()
     assert endings > 2
 
 
@@ -98,7 +106,7 @@ def test_seats_and_opponents_are_drawn_for_each_episode_and_can_be_swapped():
     often, seldom, later = (Watcher(CJ) for _ in range(3))
     envs = make_vec(CJ, 1000, opponents={often: 3, seldom: 1})
     masks, rng = envs.reset(seed=0)[1]["action_mask"], np.random.default_rng(0)
-    assert 450 < envs.episodes.table.seats.sum() < 550
+    assert 450 < envs.episodes.seats.sum() < 550
     for _ in range(5):
         masks = envs.step(random_actions(masks, rng))[-1]["action_mask"]
     assert 2.5 < often.moves / seldom.moves < 3.6
@@ -106,6 +114,48 @@ def test_seats_and_opponents_are_drawn_for_each_episode_and_can_be_swapped():
     before = often.moves
     envs.step(random_actions(masks, rng))
     assert (often.moves, later.moves > 0) == (before, True)
+
+
+@pytest.mark.parametrize("build", [make, lambda game: make_vec(game, 3)])
+def test_a_generator_assigned_to_the_env_decides_its_episodes(build):
+    def dealt(seed):
+        env.np_random = np.random.default_rng(seed)
+        return [env.reset()[0].tobytes() for _ in range(2)]
+
+    env = build(CJ)
+    env.reset(seed=0)
+    first = dealt(1)
+    assert first == dealt(1) != dealt(2)
+    assert first[0] != first[1]
+
+
+def test_the_vector_env_prints_for_a_human(capsys):
+    envs = make_vec(WAR, 2, render_mode="human")
+    envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
+    assert capsys.readouterr().out.count("player_3") == 4
+
+
+FORKING = """
+import gymnasium, torch, cardenvs
+from stable_baselines3.common.vec_env import SubprocVecEnv
+
+torch.set_num_threads(2)
+torch.ones(1000, 1000).exp().sum()  # Starts OpenMP's threads.
+name = "cardenvs/california_jack-v0"
+forked = {"vectorization_mode": "async", "vector_kwargs": {"context": "fork"}}
+envs = gymnasium.make_vec(name, 2, opponents="champion", **forked)
+envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
+envs.close()
+envs = SubprocVecEnv([lambda: gymnasium.make(name, opponents="champion")] * 2, "fork")
+envs.reset()
+envs.step([mask.argmax() for mask in envs.env_method("action_masks")])
+envs.close()
+"""
+
+
+def test_a_network_can_be_the_opponent_in_forked_workers():
+    pytest.importorskip("stable_baselines3")
+    python("-c", FORKING, env={k: v for k, v in os.environ.items() if k != "OMP_NUM_THREADS"})
 
 
 def test_a_copy_plays_on_alike(game):
@@ -147,8 +197,10 @@ def test_misuse_is_refused(game):
 
 def test_an_opponents_illegal_move_is_never_forgiven():
     class Stubborn:
+        batched = True
+
         def act(self, observation, action_mask):
-            return -1
+            return np.full(len(observation), -1)
 
     env = make(CJ, opponents="random", illegal_action="random")
     env.reset(seed=0)

@@ -1,6 +1,9 @@
 """`cardenvs play`, with a person's typing."""
 
 import itertools
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -60,3 +63,22 @@ def test_the_opponents_hidden_cards_are_never_shown(typing):
     theirs = set(record.decks[0][record.dealer : 12 : 2]) - set(record.actions)
     assert len(theirs) >= 5
     assert not [card for card in theirs if card_name(card) in shown.split()]
+
+
+def test_the_game_is_saved_when_an_opponent_fails_or_typing_cannot_be_decoded(tmp_path):
+    (tmp_path / "tiring.py").write_text(
+        "class Agent:\n"
+        "    def __init__(self, game, seed): pass\n"
+        "    def reset(self): self.moves = [0] * 3\n"
+        "    def act(self, seen, mask): return self.moves.pop() + mask.argmax()\n"
+    )
+    command = [sys.executable, "-m", "cardenvs", "play", CJ, "--against", "tiring:Agent"]
+    strict = {"cwd": tmp_path, "env": os.environ | {"PYTHONIOENCODING": "utf-8:strict"}}
+    for name, typed, said in (("a", b"1\n" * 9, b"IndexError"), ("b", b"\xff\n", b"not utf-8")):
+        done = subprocess.run(
+            [*command, "--record", name], input=typed, capture_output=True, **strict
+        )
+        assert done.returncode
+        assert said in done.stderr
+    assert len(read_record(tmp_path / "a").actions) >= 6
+    assert read_record(tmp_path / "b").players == ["you", "tiring:Agent"]

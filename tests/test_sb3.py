@@ -1,19 +1,22 @@
 """Users' own Stable-Baselines3 code."""
 
+import copy
 from functools import partial
 
 import gymnasium
 import numpy as np
 import pytest
-from sb3_contrib import MaskablePPO
+import torch
+from sb3_contrib import ARS, QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_checker import check_env
-from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
 
 import cardenvs
 from cardenvs import agents
 from cardenvs.envs.sb3 import CardVecEnv
-from cardenvs.train import evaluate
+from cardenvs.train import evaluate, tournament
 from tests.helpers import CJ, WAR, positions, random_actions
 
 
@@ -41,15 +44,27 @@ def test_maskable_ppo_learns_with_no_illegal_action(native):
         envs = CardVecEnv(WAR, 2)
     else:
         envs = SubprocVecEnv([partial(gymnasium.make, f"cardenvs:cardenvs/{WAR}-v0")] * 2, "spawn")
-    model = MaskablePPO("MlpPolicy", VecMonitor(envs), n_steps=64, n_epochs=1, seed=0).learn(128)
+    model = MaskablePPO(
+        "MlpPolicy", envs if native else VecMonitor(envs), n_steps=64, n_epochs=1, seed=0
+    ).learn(128)
     envs.env_method("set_opponents", "folder")
     envs.close()
     assert model.ep_info_buffer
 
 
-@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, partial(DQN, buffer_size=10)])
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        partial(MaskablePPO, "MlpPolicy"),
+        partial(PPO, "MlpPolicy"),
+        partial(DQN, "MlpPolicy", buffer_size=10),
+        partial(QRDQN, "MlpPolicy", buffer_size=10),
+        partial(ARS, "LinearPolicy", zero_policy=False),
+        partial(RecurrentPPO, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 8}),
+    ],
+)
 def test_a_model_or_its_zip_is_an_agent(algorithm, tmp_path):
-    model = algorithm("MlpPolicy", CardVecEnv(CJ, 1), seed=0)
+    model = algorithm(CardVecEnv(CJ, 1), seed=0)
     model.save(tmp_path / "model.zip")
     from_object = evaluate(CJ, model, "random", games=10).results
     assert from_object == evaluate(CJ, f"sb3:{tmp_path}/model.zip", "random", games=10).results
@@ -65,3 +80,102 @@ def test_a_models_agent_has_its_probabilities():
     observations, masks = positions(CJ, games=1)
     best = agents.seat_at(model, CJ, 0).probabilities(observations, masks).argmax(axis=1)
     assert (best == model.predict(observations, deterministic=True, action_masks=masks)[0]).all()
+
+
+def best_actions(model, observations, masks):
+    return agents.seat_at(model, CJ, 0).probabilities(observations, masks).argmax(axis=1)
+
+
+def test_a_model_keeps_its_normalisation_and_its_zip_can_bring_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    envs = VecNormalize(CardVecEnv(CJ, 16))
+    model = MaskablePPO("MlpPolicy", envs, n_steps=8, n_epochs=1, seed=0).learn(128)
+    model.save("a+b.zip")
+    envs.save("statistics.pkl")
+    (observations, masks), count = positions(CJ, games=2), envs.obs_rms.count
+    expected, raw = (
+        model.predict(seen, deterministic=True, action_masks=masks)[0]
+        for seen in (envs.normalize_obs(observations), observations)
+    )
+    assert (expected != raw).any()
+    for agent in (model, name := "sb3:a+b.zip+statistics.pkl"):
+        assert (best_actions(agent, observations, masks) == expected).all()
+    tournament(CJ, [model, name], games=4, workers=1)
+    assert envs.obs_rms.count == count
+    for bare in ("sb3:a+b.zip", MaskablePPO.load("a+b.zip")):
+        with pytest.raises(cardenvs.InputError, match="trained on normalised observations"):
+            evaluate(CJ, bare)
+
+
+class Noisy(FlattenExtractor):
+    def __init__(self, space):
+        super().__init__(space)
+        self.flatten = torch.nn.Sequential(torch.nn.BatchNorm1d(*space.shape), torch.nn.Dropout())
+
+
+def test_dropout_and_batch_statistics_are_off_and_the_model_is_left_as_it_was():
+    design = {"features_extractor_class": Noisy}
+    model = MaskablePPO("MlpPolicy", CardVecEnv(CJ, 4), n_steps=16, policy_kwargs=design).learn(64)
+    before = copy.deepcopy(model.policy.state_dict())
+    assert evaluate(CJ, model, "random", games=40) == evaluate(CJ, model, "random", games=40)
+    assert all(module.training for module in model.policy.modules())
+    assert all(torch.equal(before[name], now) for name, now in model.policy.state_dict().items())
+
+
+@pytest.mark.parametrize("shift", [-1e3, -1e12])
+def test_a_dqn_takes_its_best_legal_action_however_low_its_values(shift):
+    model = DQN("MlpPolicy", CardVecEnv(CJ, 1), buffer_size=10, seed=0)
+    observations, masks = positions(CJ, games=2)
+    with torch.no_grad():
+        model.q_net.q_net[-1].bias += shift
+        values = model.q_net(torch.tensor(observations)).numpy()
+    actions = agents.seat_at(model, CJ, 0).act(observations, masks)
+    assert (actions == np.where(masks, values, -np.inf).argmax(axis=1)).all()
+
+
+def test_a_recurrent_model_has_a_state_for_each_seat_of_each_game():
+    design = {"lstm_hidden_size": 8, "n_lstm_layers": 2}
+    model = RecurrentPPO("MlpLstmPolicy", CardVecEnv(WAR, 1), policy_kwargs=design, seed=0)
+    with torch.no_grad():
+        model.policy.action_net.weight *= 1e12  # So that it all but never mixes its moves.
+
+    class ByHand:
+        def __init__(self, game, seed, **options):
+            pass
+
+        def reset(self):
+            self.state = torch.zeros(2, 2, 1, 8)
+
+        @torch.no_grad()
+        def act(self, observation, mask):
+            seen = torch.tensor(observation[None])
+            choices, self.state = model.policy.get_distribution(seen, self.state, torch.zeros(1))
+            return np.where(mask, choices.distribution.logits[0].numpy(), -np.inf).argmax()
+
+    ours, by_hand = (
+        evaluate(WAR, each, lineup=[each, "random", each], games=120, episode="hand").results[0]
+        for each in (model, ByHand)
+    )
+    assert ours.reward == by_hand.reward
+
+
+def test_the_vec_env_reports_each_episode():
+    envs = CardVecEnv(CJ, 2, episode="hand")
+    envs.reset()
+    for _ in range(52):
+        _, rewards, _, infos = envs.step(envs.action_masks().argmax(axis=1))
+    assert [(i["episode"]["r"], i["episode"]["l"]) for i in infos] == [(r, 26) for r in rewards]
+
+
+def test_a_method_called_for_some_games_leaves_the_others_alone():
+    def moves(change):
+        envs = CardVecEnv(CJ, 3, episode="hand")
+        envs.seed(0)
+        envs.reset()
+        change(envs)
+        return [envs.step(envs.action_masks().argmax(axis=1))[0] for _ in range(20)][-1]
+
+    changed = moves(lambda envs: envs.env_method("set_opponents", "random", indices=[1]))
+    assert (changed != moves(lambda envs: None)).any(axis=1).tolist() == [False, True, False]
+    with pytest.raises(cardenvs.InputError, match="takes no indices"):
+        moves(lambda envs: envs.env_method("reset", indices=0))

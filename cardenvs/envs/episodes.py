@@ -1,4 +1,4 @@
-"""An endless supply of episodes for a learner in one seat: its deals, its seats and its opponents."""
+"""An endless supply of episodes for a learner in one seat: its deals, seats and opponents."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -117,7 +117,8 @@ class Episodes:
         return self.spec.game.scene(self.batch.tables[row]).seen_from(int(self.seats[row]))
 
     def _players(self, pool: OpponentPool) -> list[Player]:
-        seeds = [[int(s.draws.integers(2**31)) for _ in pool.agents] for s in self._sources][0]
+        # Every source draws, so that each goes on as it would in an env of its own.
+        seeds, *_ = [[int(s.draws.integers(2**31)) for _ in pool.agents] for s in self._sources]
         return [
             agents.player_for(agent, self.spec.name, seed, **self._options)
             for agent, seed in zip(pool.agents, seeds, strict=True)

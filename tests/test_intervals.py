@@ -1,0 +1,82 @@
+"""Intervals hold the truth, and keep to the values that are possible."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import cardenvs
+from cardenvs import agents
+from cardenvs.measures.duplicate import Duplicate
+from cardenvs.measures.intervals import Estimate, across_runs, mean_of
+from cardenvs.measures.ratings import rate
+from cardenvs.train import evaluate
+from tests.helpers import CJ, WAR, every_table
+
+
+def covered(estimates, truth):
+    return np.mean([estimate.low <= truth <= estimate.high for estimate in estimates])
+
+
+def test_wins_and_losses_get_clopper_and_pearsons_interval():
+    for wins in (0, 1, 25, 50):
+        estimate = mean_of(1.0 * (np.arange(50) < wins), (0, 1))
+        exact = stats.binomtest(wins, 50).proportion_ci()
+        assert (estimate.low, estimate.high) == pytest.approx(exact)
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "against"),
+    [(CJ, {}, "random"), (WAR, {}, "random"), (WAR, {"episode": "hand"}, "caller")],
+)
+def test_lopsided_and_skewed_match_ups_are_covered_and_large_samples_stay_tight(
+    game, options, against
+):
+    spec = cardenvs.spec(game, **options)
+    players = [agents.player_for(name, game, 0, **options) for name in ("heuristic", against)]
+    sides = spec.num_sides
+    play = Duplicate(spec, players, np.tile([0] + [1] * (sides - 1), (40_000 // sides, 1)), 0)
+    play.play()
+    by_deal, rng = play.rewards.mean(axis=(1, 2)), np.random.default_rng(0)
+    least, most = spec.reward_range
+    for games in (20, 100, 400):
+        runs = [mean_of(r, (least, most)) for r in rng.choice(by_deal, (1000, games // sides))]
+        assert covered(runs, by_deal.mean()) >= 0.93
+        assert all(least <= run.low < run.high <= most for run in runs)
+    large = by_deal[: 10_000 // sides]
+    estimate = mean_of(large, (least, most))
+    assert 1 < (estimate.high - estimate.low) / (2 * 1.96 * stats.sem(large)) < 1.1
+
+
+@every_table
+def test_rewards_keep_to_the_declared_range(game, options):
+    batch = cardenvs.make_batch(game, 500, **options)
+    batch.reset(seed=0)
+    rewards, (least, most) = batch.play_at_random()[0], batch.spec.reward_range
+    assert np.float32(least) <= rewards.min() < rewards.max() <= np.float32(most)
+
+
+def test_a_clean_sweep_still_has_an_interval():
+    (result,) = evaluate(CJ, "heuristic", "random", games=20, seeds=0).results
+    assert result.reward.low < 0.9 < result.reward.mean == result.reward.high == 1
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.9, 0.996])
+def test_ratings_are_covered_from_twenty_games(chance):
+    wins = np.random.default_rng(0).binomial(2, chance, (150, 10, 1, 1)) / 2
+    ratings = [rate(np.array([[0, 1]]), np.dstack([w, 1 - w]), 0)[0] for w in wins]
+    assert covered(ratings, 200 * np.log10(chance / (1 - chance))) >= 0.93
+
+
+@pytest.mark.parametrize(("seeds", "chance"), [(2, 0.16), (2, 0.5), (3, 0.99)])
+def test_a_few_runs_of_a_few_games_are_covered(seeds, chance):
+    wins = np.random.default_rng(0).binomial(2, chance, (500, seeds, 10)) / 2
+    found = [across_runs([mean_of(run, (0, 1)) for run in runs], (0, 1)) for runs in wins]
+    assert covered(found, chance) >= 0.93
+    assert all(0 <= each.low < each.high <= 1 for each in found)
+
+
+def test_runs_that_differ_get_students_interval():
+    means = [0.40, 0.45, 0.47]
+    found = across_runs([Estimate(mean, mean - 0.01, mean + 0.01) for mean in means], (0, 1))
+    expected = stats.t.interval(0.95, 2, np.mean(means), stats.sem(means))
+    assert (found.low, found.high) == pytest.approx(expected)
