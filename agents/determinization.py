@@ -25,7 +25,7 @@ def determinize(spec: Spec, observations: Array, each: int, seed: int) -> Array:
 def _sampler(game: Game) -> Callable[..., int]:
     recall = recalling.checked_recall(game)
 
-    @loop(game, recalling)
+    @loop(game)
     def sample(observations: Array, worlds: Array, each: int, seed: np.uint64) -> int:
         for i in range(len(worlds)):
             s = worlds[i]

@@ -33,12 +33,5 @@ def fit(played: Positions) -> Constants:
     return fitted
 
 
-def main() -> None:
-    given = scripts.read_arguments(__doc__, games=400_000)
-    rng = np.random.default_rng(given.seed)
-    fitted, held_out = fit(positions(given.games, rng)), positions(given.games, rng)
-    baselines.report(fitted, CONSTANTS, "squared error", lambda c: squared_errors(held_out, c))
-
-
 if __name__ == "__main__":
-    main()
+    baselines.main(__doc__, positions, fit, squared_errors, CONSTANTS, games=400_000)

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-import cardenvs.engine
 from cardenvs.agents.constants import Constants
 from cardenvs.agents.fitting import scripts
 from cardenvs.agents.kit import kit
@@ -19,6 +18,8 @@ from cardenvs.core.records import Array
 from cardenvs.core.sets import has
 from cardenvs.engine import engine
 from cardenvs.specs import Spec
+
+Sample = TypeVar("Sample")
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,28 @@ def positions(spec: Spec, games: int, horizon: int, rng: np.random.Generator) ->
     return Positions(spec, tables, rows, rewards[rows])
 
 
-def report(fitted: Any, shipped: Any, measure: str, losses: Callable[[Any], Array]) -> None:
-    """`losses` gives the `measure` of some constants in each held-out position."""
+def main(
+    about: str | None,
+    sample: Callable[[int, np.random.Generator], Sample],
+    fit: Callable[[Sample], Any],
+    losses: Callable[[Sample, Any], Array],
+    shipped: Any,
+    games: int,
+) -> None:
+    """Fit on one sample of games, and compare the losses in each position of another."""
+    given = scripts.read_arguments(about, games=games)
+    rng = np.random.default_rng(given.seed)
+    fitted, held_out = fit(sample(given.games, rng)), sample(given.games, rng)
+    compared = scripts.comparison(losses(held_out, fitted), losses(held_out, shipped))
     print(scripts.as_source("CONSTANTS", fitted))
-    print(f"# Held-out {measure}: {scripts.comparison(losses(fitted), losses(shipped))}")
+    print(f"# Mean of the held-out {losses.__name__}: {compared}")
 
 
 @cache
 def _player(game: Game, rule: Rule) -> Callable[..., None]:
     advance = engine(game).advance
 
-    @loop(game, rule, cardenvs.engine)
+    @loop(game, rule)
     def play(tables: Array, moves: Array, scratch: Array, rewards: Array) -> None:
         for i in range(len(tables)):
             s, onward = tables[i], scratch[0]

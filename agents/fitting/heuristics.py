@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-import cardenvs.engine
 from cardenvs.agents.fitting import scripts
 from cardenvs.agents.fitting.evolution import evolve
 from cardenvs.agents.kit import kit
@@ -78,7 +77,7 @@ def main(
 def _player(game: Game, heuristic: Any, rival: Any) -> Callable[..., None]:
     advance, against_itself = engine(game).advance, rival is heuristic
 
-    @loop(game, heuristic, rival, cardenvs.engine)
+    @loop(game, heuristic, rival)
     def play(tables: Array, weights: Any, rivals: Any, rewards: Array) -> None:
         for i in range(len(tables)):
             s = tables[i]

@@ -84,7 +84,7 @@ def _searcher(game: Game, search: Search) -> Callable[..., tuple[int, bool, int]
                 break
         return True
 
-    @loop(game, search, recalling)
+    @loop(game, search)
     def go_on(
         observations: Array,
         masks: Array,

@@ -40,12 +40,5 @@ def fit(played: list[Positions], start: Constants = FIRST_GUESS) -> Constants:
     return fitted
 
 
-def main() -> None:
-    given = scripts.read_arguments(__doc__, games=100_000)
-    rng = np.random.default_rng(given.seed)
-    fitted, held_out = fit(positions(given.games, rng)), positions(given.games, rng)
-    baselines.report(fitted, CONSTANTS, "log loss", lambda c: log_losses(held_out, c))
-
-
 if __name__ == "__main__":
-    main()
+    baselines.main(__doc__, positions, fit, log_losses, CONSTANTS, games=100_000)
