@@ -108,7 +108,7 @@ class RecurrentAgent(SB3Agent):
             raise InputError(f"{self.name} is recurrent, so it takes one observation at a time")
         require_turn(masks)
         seen = self._tensor(observations)
-        before = torch.tensor(states, device=seen.device).permute(1, 2, 0, 3).contiguous()
+        before = tuple(torch.tensor(states, device=seen.device).permute(1, 2, 0, 3).contiguous())
         with _evaluating(self.policy):
             choices, after = self.policy.get_distribution(seen, before, seen.new_zeros(len(seen)))
         probabilities = self._among_legal(choices.distribution.logits, masks)

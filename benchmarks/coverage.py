@@ -1,110 +1,123 @@
-"""How often the 95% intervals hold the truth, and what duplicate deals save.
+"""How often the 95% intervals hold the truth, how wide they are, and what duplicate deals save.
 
 python -m benchmarks.coverage [--repeats 1000]
 
-The true values come from the mini game's tree, or from symmetry.
+Each match-up is played once at length, which gives the true values. Its deals are then drawn from,
+to make many evaluations of each size.
 """
 
 import argparse
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 import cardenvs
 from cardenvs import agents
 from cardenvs.core.records import Array
-from cardenvs.measures.duplicate import play_duplicate
-from cardenvs.measures.game_tree import game_tree
-from cardenvs.measures.intervals import Estimate
-from cardenvs.measures.lineups import cross_play, play_lineups
+from cardenvs.measures.duplicate import Duplicate
+from cardenvs.measures.intervals import Estimate, across_runs, mean_of, student
+from cardenvs.measures.lineups import cross_play
 from cardenvs.measures.ratings import rate
-from cardenvs.train import evaluate
-from cardenvs.train.config import read_config
+from cardenvs.specs import Spec
 from docs.tables import DOCS, fill, markdown
 
 CJ, WAR = "california_jack", "threefour_war"
-MINI, HAND = read_config("mini").options, {"episode": "hand"}
-GAMES = 400
+HAND = {"episode": "hand"}
+SIZES, LARGE, ALL_GAMES = (20, 100, 400), 10_000, 200_000
 
 
-class Wobbly:
-    """`heuristic`, with a random move half of the time."""
+class Slipping:
+    """`heuristic`, with a random move once in fifty. Most deals against `heuristic` cancel."""
 
-    name = "wobbly"
+    batched, name = True, "nearly heuristic"
 
     def __init__(self, game: str, seed: int, **options: Any) -> None:
-        self.halves = [agents.load(name, game, seed, **options) for name in ("heuristic", "random")]
+        self.parts = [agents.load(name, game, seed, **options) for name in ("random", "heuristic")]
         self.draws = np.random.default_rng(seed)
 
     def act(self, observations: Array, masks: Array) -> Any:
-        moves = [half.act(observations, masks) for half in self.halves]
-        return np.where(self.draws.random(len(masks)) < 0.5, *moves)
-
-    def probabilities(self, observations: Array, masks: Array) -> Any:
-        return sum(half.probabilities(observations, masks) for half in self.halves) / 2
+        moves = [part.act(observations, masks) for part in self.parts]
+        return np.where(self.draws.random(len(masks)) < 0.02, *moves)
 
 
-def covered(estimates: list[Estimate], truth: float) -> str:
-    return f"{np.mean([each.low <= truth <= each.high for each in estimates]):.1%}"
+MATCH_UPS: list[tuple[str, dict[str, Any], Any, str]] = [
+    (CJ, {}, "heuristic", "random"),
+    (CJ, HAND, "heuristic", "random"),
+    (CJ, HAND, Slipping, "heuristic"),
+    (WAR, {}, "heuristic", "random"),
+    (WAR, {}, "caller", "heuristic"),
+    (WAR, HAND, "heuristic", "caller"),
+    (WAR, HAND, Slipping, "heuristic"),
+    (WAR, {"num_players": 10}, "heuristic", "folder"),
+]
 
 
-def rating(game: str, first: str, seed: int, options: dict[str, Any]) -> Estimate:
-    """As a tournament with `random` finds it."""
-    spec = cardenvs.spec(game, **options)
-    players = {
-        i: agents.seat_at(name, game, seed + i, **options)
-        for i, name in enumerate([first, "random"])
-    }
-    tables, deals = cross_play(2, spec.num_players), GAMES // spec.num_players
-    wins = [play_lineups(spec, players, np.tile(t, (deals, 1)), seed, 0).wins for t in tables]
-    return rate(tables, np.stack(wins, axis=1), seed)[0]
+def played(spec: Spec, pair: Sequence[Any], lineup: Array, games: int) -> Duplicate:
+    players = [agents.player_for(a, spec.name, i, **spec.options) for i, a in enumerate(pair)]
+    lineups = np.tile(lineup, (games // spec.num_sides, 1))
+    play = Duplicate(spec, players, lineups, seed=0, scored=spec.num_sides)
+    play.play()
+    return play
+
+
+def least_covered(by_size: list[list[Estimate]], truth: float) -> str:
+    return f"{min(np.mean([e.low <= truth <= e.high for e in each]) for each in by_size):.1%}"
 
 
 def coverage(repeats: int) -> Iterator[list[str]]:
-    wobbly = f"{__spec__.name}:Wobbly"
-    tree = game_tree(cardenvs.spec(CJ, **MINI))
-    reward, wins = tree.value(Wobbly(CJ, 0, **MINI), agents.load("random", CJ, **MINI))
-    for label, game, first, options, truths in (
-        (
-            "Mini game: half `heuristic` v `random`",
-            CJ,
-            wobbly,
-            MINI,
-            (reward, wins, 200 * math.log10(wins / (1 - wins))),
-        ),
-        ("California Jack hands: `random` v itself", CJ, "random", HAND, (0, 0.5, 0)),
-        ("ThreeFour War hands: `random` v itself", WAR, "random", HAND, (0, 0.25, 0)),
-    ):
-        seeds = range(0, 2 * repeats, 2)
-        results = [
-            evaluate(game, first, "random", games=GAMES, seeds=seed, **options).results[0]
-            for seed in seeds
+    draws = np.random.default_rng(0)
+    for game, options, *pair in MATCH_UPS:
+        spec = cardenvs.spec(game, **options)
+        tables, possible = cross_play(2, spec.num_sides), spec.reward_range
+        plays = [played(spec, pair, table, ALL_GAMES) for table in tables]
+        rewards = plays[0].rewards[..., 0].mean(axis=1)
+        wins = np.stack([play.wins.mean(axis=1) for play in plays], axis=1)  # [deal, table, place]
+
+        picks = [draws.integers(len(wins), size=(repeats, n // spec.num_sides)) for n in SIZES]
+        paid = [[mean_of(rewards[deals], possible) for deals in each] for each in picks]
+        won = [[mean_of(wins[deals, 0, 0], (0, 1)) for deals in each] for each in picks]
+        rated = [[rate(tables, wins[deals], 0)[0] for deals in each] for each in picks]
+        studied = [
+            [across_runs([each[i - j] for j in range(seeds)], (0, 1)) for i in range(repeats)]
+            for each in won
+            for seeds in (2, 3)
         ]
-        rated = [rating(game, first, seed, options) for seed in seeds]
-        estimates = [r.reward for r in results], [r.win_rate for r in results], rated
-        yield [label, *map(covered, estimates, truths)]
+        large = rewards[: LARGE // spec.num_sides]
+        estimate, plain = mean_of(large, possible), 2 * student(len(large)) * stats.sem(large)
+
+        win_rate, named = wins[:, 0, 0].mean(), [f"`{k}={v}`" for k, v in options.items()]
+        yield [
+            ", ".join([f"`{game}`", *named]),
+            " v ".join(map(agents.name_of, pair)),
+            f"{win_rate:.1%}",
+            least_covered(paid, rewards.mean()),
+            least_covered(won, win_rate),
+            least_covered(rated, rate(tables, wins, 0)[0].mean),
+            least_covered(studied, win_rate),
+            f"{(estimate.high - estimate.low) / plain - 1:+.1%}",
+        ]
 
 
 def savings() -> Iterator[list[str]]:
     for game, options in ((CJ, HAND), (CJ, {}), (WAR, HAND), (WAR, {})):
         spec, row = cardenvs.spec(game, **options), []
         for pair in (("champion", "heuristic"), ("heuristic", "random")):
-            agent, opponent = (agents.seat_at(name, game, 0, **options) for name in pair)
-            rewards = play_duplicate(spec, agent, opponent, 4000 // spec.num_players, 0)[0]
+            rewards = played(spec, pair, cross_play(2, spec.num_sides)[0], 4000).rewards[..., 0]
             # As many games on separate deals would give a mean with this variance.
-            separate = rewards.var(axis=0).mean() / spec.num_players
+            separate = rewards.var(axis=0).mean() / spec.num_sides
             row.append(f"{1 - rewards.mean(axis=1).var() / separate:.0%}")
         yield [f"`{game}`, {'hands' if options else 'matches'}", *row]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=1000, help="of each match-up")
+    parser.add_argument("--repeats", type=int, default=1000, help="evaluations of each size")
     rows = coverage(parser.parse_args().repeats)
+    heading = ["Game", "Match-up", "Wins"]
     tables = {
-        "coverage": markdown(["Match-up", "Reward", "Win rate", "Rating"], rows),
+        "coverage": markdown([*heading, "Reward", "Win rate", "Rating", "Study", "Width"], rows),
         "savings": markdown(
             ["Game", "`champion` v `heuristic`", "`heuristic` v `random`"], savings()
         ),

@@ -144,7 +144,7 @@ def test_a_recurrent_model_has_a_state_for_each_seat_of_each_game():
             pass
 
         def reset(self):
-            self.state = torch.zeros(2, 2, 1, 8)
+            self.state = tuple(torch.zeros(2, 2, 1, 8))
 
         @torch.no_grad()
         def act(self, observation, mask):
