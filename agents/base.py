@@ -1,14 +1,16 @@
 """What every agent of ours shares: checked input, one observation or many, and a random stream."""
 
 import copy
+from numbers import Number
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardenvs.core.errors import InputError
+from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.records import Array, as_array
 from cardenvs.core.stream import new_stream
+from cardenvs.history import MAX_HISTORY, History
 from cardenvs.specs import Spec
 
 
@@ -17,6 +19,10 @@ class Agent(Protocol):
 
     It may have a method `reset()`, which is called as each episode begins. If it has the attribute
     `batched = True`, it has no memory, and is given 2-D arrays with a row for each of many games.
+
+    With `encoding = "features"`, it is given that encoding's observations and masks, and answers
+    with its actions. With `history = N`, `act` takes a third argument: its latest N events, as an
+    array [events, 3], or if it is `batched` as the pair of arrays that `Batch.history` gives.
     """
 
     def act(self, observation: Any, action_mask: Any) -> Any:
@@ -32,22 +38,26 @@ class Player:
     """An agent at many tables at once. This kind has no memory, so one agent serves them all.
 
     A slot numbers one seat at one table, and is where a player that `remembers` keeps its memory.
+    A player whose `history` is not 0 must also be given a `History` of that length.
     """
 
     remembers = False
 
     def __init__(self, agent: Any, name: str) -> None:
         self.agent, self.name = agent, name
+        self.history = declared_history(agent, name)
 
     def begin(self, slots: Array) -> None:
         """New episodes begin in these slots."""
 
-    def act(self, observations: Array, masks: Array, slots: Array) -> Any:
-        return self.agent.act(observations, masks)
+    def act(self, observations: Array, masks: Array, slots: Array, *history: History) -> Any:
+        return self.agent.act(observations, masks, *history)
 
-    def probabilities(self, observations: Array, masks: Array, slots: Array) -> Any:
+    def probabilities(
+        self, observations: Array, masks: Array, slots: Array, *history: History
+    ) -> Any:
         """Of the next actions, if the agent can say. Asking changes no memory."""
-        return self.agent.probabilities(observations, masks)
+        return self.agent.probabilities(observations, masks, *history)
 
     def reseed(self, seed: int) -> None:
         """Restart the random stream, if the agent is one of ours."""
@@ -95,11 +105,7 @@ class BaseAgent:
 
     def _rows(self, observation: ArrayLike, action_mask: ArrayLike) -> tuple[Array, Array, bool]:
         """Both as the 2-D arrays that kernels take, and whether they were 1-D."""
-        observations = as_rows("observation", observation, self.spec.layout.size, np.float32)
-        masks = as_rows("action_mask", action_mask, len(self.spec.actions), np.int8)
-        if len(observations) != len(masks):
-            raise InputError(f"got {len(observations)} observations but {len(masks)} action masks")
-        return observations, masks, np.ndim(observation) == 1
+        return *as_view(self.spec, observation, action_mask), np.ndim(observation) == 1
 
 
 class PolicyAgent(BaseAgent):
@@ -112,6 +118,22 @@ class PolicyAgent(BaseAgent):
 
     def _probabilities(self, observations: Array, masks: Array) -> Array:
         raise NotImplementedError
+
+
+def declared_history(agent: Any, name: str) -> int:
+    """How many events the agent asks for. A `history` that is no number is its own business."""
+    declared = getattr(agent, "history", 0)
+    if not isinstance(declared, Number):
+        return 0
+    return whole_number(f"the history of {name}", declared, 0, MAX_HISTORY)
+
+
+def as_view(spec: Spec, observation: ArrayLike, action_mask: ArrayLike) -> tuple[Array, Array]:
+    observations = as_rows("observation", observation, spec.layout.size, np.float32)
+    masks = as_rows("action_mask", action_mask, len(spec.actions), np.int8)
+    if len(observations) != len(masks):
+        raise InputError(f"got {len(observations)} observations but {len(masks)} action masks")
+    return observations, masks
 
 
 def as_rows(name: str, given: ArrayLike, width: int, dtype: type[np.generic]) -> Array:

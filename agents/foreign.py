@@ -4,15 +4,17 @@ import copy
 import inspect
 import random
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cardenvs.agents.base import Agent, BaseAgent, Player
-from cardenvs.core.errors import InputError
+from cardenvs.core.errors import InputError, one_of
 from cardenvs.core.records import Array
+from cardenvs.history import History
+from cardenvs.specs import ENCODINGS
 
 _IF_BATCHED = "if it takes only batches, give it the attribute batched = True"
 
@@ -23,6 +25,12 @@ def check_agent(agent: Any) -> Agent:
             f"an agent must be an object with act(observation, action_mask): {agent!r}"
         )
     return agent  # type: ignore[no-any-return]
+
+
+def declared_encoding(agent: Any, name: str) -> str:
+    """An `encoding` that is no string, such as a network's layer, is the agent's own business."""
+    declared = getattr(agent, "encoding", None)
+    return one_of(f"{name} encoding", declared, ENCODINGS) if isinstance(declared, str) else "raw"
 
 
 def call_factory(
@@ -56,10 +64,10 @@ class Copies(Player):
             if hasattr(self._copies[slot], "reset"):
                 self._copies[slot].reset()
 
-    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
-        rows = zip(slots.tolist(), observations, masks, strict=True)
+    def act(self, observations: Array, masks: Array, slots: Array, *history: History) -> Array:
+        rows = _one_by_one(slots, observations, masks, *history)
         try:
-            actions = [self._copies[slot].act(seen, mask) for slot, seen, mask in rows]
+            actions = [self._copies[slot].act(*given) for slot, *given in rows]
         except (IndexError, TypeError, ValueError) as error:  # As arrays of the wrong shape raise.
             if self._has_moved:
                 raise
@@ -74,9 +82,11 @@ class Copies(Player):
         self._has_moved = True
         return np.array([each if type(each) is int else self._number(each) for each in actions])
 
-    def probabilities(self, observations: Array, masks: Array, slots: Array) -> Any:
-        rows = zip(slots.tolist(), observations, masks, strict=True)
-        return [self._copies[slot].probabilities(seen, mask) for slot, seen, mask in rows]
+    def probabilities(
+        self, observations: Array, masks: Array, slots: Array, *history: History
+    ) -> Any:
+        rows = _one_by_one(slots, observations, masks, *history)
+        return [self._copies[slot].probabilities(*given) for slot, *given in rows]
 
     def _number(self, action: Any) -> Any:
         try:
@@ -87,6 +97,13 @@ class Copies(Player):
                 f"the agent {self.name} must give one action for one observation,"
                 f" not {given:.60}; {_IF_BATCHED}"
             ) from None
+
+
+def _one_by_one(
+    slots: Array, observations: Array, masks: Array, *history: History
+) -> Iterator[tuple[Any, ...]]:
+    unpadded = ([row[:length] for row, length in zip(*each, strict=True)] for each in history)
+    return zip(slots.tolist(), observations, masks, *unpadded, strict=True)
 
 
 def copier(agent: Agent, name: str) -> Callable[[int], Agent]:

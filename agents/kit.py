@@ -14,12 +14,24 @@ from types import ModuleType
 from typing import Any, get_origin
 
 from cardenvs.agents import parts
-from cardenvs.agents.parts import Baseline, Belief, Critic, Features, Rule, Search, Statistics
+from cardenvs.agents.parts import (
+    Baseline,
+    Belief,
+    Critic,
+    Features,
+    Flat,
+    Places,
+    Rule,
+    Search,
+    Statistics,
+)
 from cardenvs.core.errors import InputError, one_of
 from cardenvs.registry import GAMES
 
 _PROTOCOLS = {
     "features": Features,
+    "flat": Flat,
+    "places": Places,
     "belief": Belief,
     "baseline": Baseline,
     "search": Search,
@@ -37,6 +49,10 @@ class Kit:
     """The scripted agents by name, weakest first."""
     features: Features | None = None
     """Without them, networks see the raw observation."""
+    flat: Flat | None = None
+    """Gives the environments `encoding="features"`."""
+    places: Places | None = None
+    """Makes that encoding's actions places in the hand."""
     belief: Belief | None = None
     """Adds to the features, under `reads_play`."""
     baseline: Baseline | None = None

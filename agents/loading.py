@@ -11,7 +11,9 @@ from typing import Any
 
 from cardenvs.agents.base import Agent, BaseAgent, Player
 from cardenvs.agents.catalogue import BuiltIn, names
-from cardenvs.agents.foreign import Copies, call_factory, check_agent, copier
+from cardenvs.agents.feature_player import FeaturePlayer
+from cardenvs.agents.flat_features import FeatureSpec
+from cardenvs.agents.foreign import Copies, call_factory, check_agent, copier, declared_encoding
 from cardenvs.agents.kit import kit
 from cardenvs.agents.scripted import ScriptedAgent
 from cardenvs.agents.search import SearchAgent
@@ -144,10 +146,14 @@ def player_for(agent: AgentLike, game: str, seed: int, **options: Any) -> Player
     if isinstance(first, BaseAgent):
         return first.player(name)
     if getattr(first, "batched", False) is True:
-        return Player(first, name)
-    if factory := _factory(agent, game):
-        return Copies(first, name, seed, partial(_from_factory, factory, name, game, options))
-    return Copies(first, name, seed, copier(first, name))
+        player = Player(first, name)
+    elif factory := _factory(agent, game):
+        player = Copies(first, name, seed, partial(_from_factory, factory, name, game, options))
+    else:
+        player = Copies(first, name, seed, copier(first, name))
+    if declared_encoding(first, name) == "features":
+        return FeaturePlayer(player, FeatureSpec(game, options))
+    return player
 
 
 def listed(name: str, given: Iterable[AgentLike] | AgentLike) -> list[AgentLike]:
@@ -166,3 +172,12 @@ def name_of(agent: AgentLike) -> str:
     if isinstance(agent, str | PathLike):
         return str(agent)
     return str(getattr(agent, "name", getattr(agent, "__name__", type(agent).__name__)))
+
+
+def distinct_names(given: Iterable[AgentLike]) -> list[str]:
+    """What reports call them, with a number after each name that several share."""
+    names = list(map(name_of, given))
+    return [
+        f"{name} ({names[: i + 1].count(name)})" if names.count(name) > 1 else name
+        for i, name in enumerate(names)
+    ]

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from cardenvs.core.records import Array
+from cardenvs.core.records import Array, Layout
 from cardenvs.core.stream import Stream
 
 
@@ -42,6 +42,34 @@ class Features(Fitted, Protocol):
 
     def action_features(self, s: Any, action: int, row: Array, /) -> object:
         """Fill `row`, of shape [ACTION_SIZE], for a legal action."""
+
+
+class Flat(Hashable, Protocol):
+    """The `features` encoding for seat 0, which may be off turn or out, and the game over."""
+
+    VERSION: int
+    """Changes when this part, or `places`, gives other numbers."""
+    LAYOUT: Layout
+    """Once written, its numbers are clipped to its bounds and multiplied by its scales."""
+
+    def state_features(self, s: Any, constants: Any, row: Array, /) -> object:
+        """Write `LAYOUT` at the start of a `row` of zeros. `constants` are those of `features`."""
+
+
+class Places(Hashable, Protocol):
+    """Places in the hand for the `features` encoding, in a game whose actions 0 to 51 are cards."""
+
+    LAYOUT: Layout
+    """Of one place."""
+
+    def most_cards(self, s: Any, /) -> int:
+        """How many a hand can hold under the options in `s`. This one is plain Python."""
+
+    def sort_hand(self, s: Any, seat: int, cards: Array, /) -> bool:
+        """Put the hand first in `cards`, sorted by what `seat` can see. False if it is too long."""
+
+    def place_features(self, s: Any, cards: Array, row: Array, /) -> object:
+        """Write `LAYOUT` into a `row` of zeros for each of seat 0's sorted `cards`, in turn."""
 
 
 class Belief(Fitted, Protocol):

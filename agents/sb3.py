@@ -1,8 +1,9 @@
 """A user's own Stable-Baselines3 model as an agent, which plays only legal actions."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -18,9 +19,12 @@ from torch import Tensor, nn
 
 from cardenvs.agents.base import Player, require_turn
 from cardenvs.agents.catalogue import sb3_files
+from cardenvs.agents.flat_features import FlatFeatures
+from cardenvs.agents.kit import kit
 from cardenvs.agents.neural import SamplingAgent, sample
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
+from cardenvs.history import History
 from cardenvs.specs import Spec
 
 _GREEDY = (DQNPolicy, QRDQNPolicy, ARSPolicy)
@@ -43,18 +47,16 @@ class Normalisation(NamedTuple):
 
 
 class SB3Agent(SamplingAgent):
-    """It draws from a stochastic policy, and takes the best legal action of any other."""
+    """It draws from a stochastic policy, and takes the best legal action of any other.
+
+    Like all our agents it takes raw observations. It makes any features that the model needs.
+    """
 
     def __init__(
         self, name: str, spec: Spec, seed: int | None, policy: Any, normalise: Normalisation | None
     ) -> None:
         super().__init__(name, spec, seed)
-        shapes = policy.observation_space.shape, getattr(policy.action_space, "n", None)
-        if shapes != ((spec.layout.size,), len(spec.actions)):
-            raise InputError(
-                f"{name} has observations of shape {shapes[0]} and {shapes[1]} actions,"
-                f" but {spec.name} has ({spec.layout.size},) and {len(spec.actions)}"
-            )
+        self._features = _features_for(name, spec, policy)
         if not isinstance(policy, _GREEDY) and not hasattr(policy, "get_distribution"):
             raise InputError(
                 f"{name} has an unknown kind of policy, {type(policy).__name__}:"
@@ -62,6 +64,23 @@ class SB3Agent(SamplingAgent):
             )
         self.policy, self._normalise = policy, normalise
         self.greedy = isinstance(policy, _GREEDY)
+
+    def sit_at(self, spec: Spec) -> None:
+        super().sit_at(spec)
+        _features_for(self.name, spec, self.policy)
+
+    def _probabilities(self, observations: Array, masks: Array) -> Array:
+        observations, masks, to_raw = self._shown(observations, masks)
+        return to_raw(super()._probabilities(observations, masks))
+
+    def _shown(
+        self, observations: Array, masks: Array
+    ) -> tuple[Array, Array, Callable[[Array], Array]]:
+        """Both in the model's encoding, and the way back from its probabilities."""
+        if self._features is None:
+            return observations, masks, np.asarray
+        view = self._features(observations, masks)
+        return view.observations, view.masks, partial(view.spread, width=masks.shape[1])
 
     def _logits(self, observations: Array) -> Tensor:
         policy, seen = self.policy, self._tensor(observations)
@@ -107,11 +126,12 @@ class RecurrentAgent(SB3Agent):
         if len(states) != len(masks):
             raise InputError(f"{self.name} is recurrent, so it takes one observation at a time")
         require_turn(masks)
+        observations, masks, to_raw = self._shown(observations, masks)
         seen = self._tensor(observations)
         before = tuple(torch.tensor(states, device=seen.device).permute(1, 2, 0, 3).contiguous())
         with _evaluating(self.policy):
             choices, after = self.policy.get_distribution(seen, before, seen.new_zeros(len(seen)))
-        probabilities = self._among_legal(choices.distribution.logits, masks)
+        probabilities = to_raw(self._among_legal(choices.distribution.logits, masks))
         return probabilities, torch.stack(after).permute(2, 0, 1, 3).cpu().numpy()
 
     def draw(self, probabilities: Array) -> Array:
@@ -140,12 +160,29 @@ class _RecurrentPlayer(Player):
             self._states = np.concatenate([self._states, self.agent.blank_states(lacking)])
         self._states[slots] = 0
 
-    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+    def act(self, observations: Array, masks: Array, slots: Array, *_: History) -> Array:
         chances, self._states[slots] = self.agent.advance(observations, masks, self._states[slots])
         return self.agent.draw(chances)
 
-    def probabilities(self, observations: Array, masks: Array, slots: Array) -> Array:
+    def probabilities(self, observations: Array, masks: Array, slots: Array, *_: History) -> Array:
         return self.agent.advance(observations, masks, self._states[slots])[0]
+
+
+def _features_for(name: str, spec: Spec, policy: Any) -> FlatFeatures | None:
+    """By the policy's spaces: None if they are the raw ones."""
+    shapes = policy.observation_space.shape, getattr(policy.action_space, "n", None)
+    if shapes == ((spec.layout.size,), len(spec.actions)):
+        return None
+    offered = f"({spec.layout.size},) and {len(spec.actions)}"
+    if kit(spec.name).flat:
+        features = FlatFeatures(spec)
+        if shapes == ((features.layout.size,), len(features.actions)):
+            return features
+        offered += f", or as features ({features.layout.size},) and {len(features.actions)}"
+    raise InputError(
+        f"{name} has observations of shape {shapes[0]} and {shapes[1]} actions,"
+        f" but {spec.name} has {offered}"
+    )
 
 
 @contextmanager
@@ -189,7 +226,7 @@ def load_zip(name: str, spec: Spec, seed: int | None) -> SB3Agent:
     with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
         policy = kind(*spaces, *schedule, **data["policy_kwargs"])
     policy.load_state_dict(weights["policy"])
-    env = _read_statistics(statistics[0], spec) if statistics else None
+    env = _read_statistics(statistics[0], spec, spaces[0].shape) if statistics else None
     return _agent(name, spec, seed, policy.eval(), env)
 
 
@@ -207,14 +244,16 @@ def _agent(
 def _was_normalised(attributes: dict[str, Any]) -> bool:
     """SB3 saves the last observation both as the model saw it and, if it was normalised, raw."""
     seen, raw = attributes.get("_last_obs"), attributes.get("_last_original_obs")
-    return isinstance(seen, np.ndarray) and raw is not None and bool(seen.min() < 0)
+    if not isinstance(seen, np.ndarray) or raw is None:
+        return False
+    return bool((seen < getattr(attributes["observation_space"], "low", 0)).any())
 
 
-def _read_statistics(path: Path, spec: Spec) -> VecNormalize:
+def _read_statistics(path: Path, spec: Spec, shape: tuple[int, ...]) -> VecNormalize:
     try:
         env = pickle.loads(path.read_bytes())
     except (OSError, EOFError, pickle.UnpicklingError) as error:
         raise InputError(f"cannot read {path} as a saved VecNormalize: {error}") from None
-    if not isinstance(env, VecNormalize) or env.observation_space.shape != (spec.layout.size,):
-        raise InputError(f"{path} is not a saved VecNormalize for {spec.name}")
+    if not isinstance(env, VecNormalize) or env.observation_space.shape != shape:
+        raise InputError(f"{path} is not a saved VecNormalize for {spec.name} that fits the model")
     return env

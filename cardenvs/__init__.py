@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cardenvs.core.errors import IllegalActionError, InputError
+from cardenvs.core.errors import IllegalActionError, InputError, one_of
 from cardenvs.registry import GAMES, register_game
 
 if TYPE_CHECKING:
@@ -47,37 +47,82 @@ if (_FOLDER / "agents").is_file():
 # The functions below import Numba only when called, which keeps the command line quick to start.
 
 
-def spec(game: str, **options: Any) -> Spec:
-    """Check a game's options, and describe its seats, actions and observation layout."""
-    from cardenvs.specs import Spec
+def spec(game: str, *, encoding: str = "raw", **options: Any) -> Spec:
+    """Check a game's options, and describe its seats, actions and observation layout.
 
-    return Spec(game, options)
+    Args:
+        game: The game's name.
+        encoding: The form of the observations and actions: `raw` or `features`.
+        **options: The game's options.
+    """
+    from cardenvs.specs import ENCODINGS, Spec
+
+    if one_of("encoding", encoding, ENCODINGS) == "raw":  # Which needs none of the agents' code.
+        return Spec(game, options)
+    from cardenvs.agents.flat_features import encoded_spec
+
+    return encoded_spec(game, encoding, options)
 
 
 def make(
-    game: str, *, render_mode: str | None = None, illegal_action: str = "raise", **options: Any
+    game: str,
+    *,
+    encoding: str = "raw",
+    render_mode: str | None = None,
+    illegal_action: str = "raise",
+    **options: Any,
 ) -> CardEnv:
-    """One game, as a PettingZoo AEC environment."""
-    from cardenvs.envs.aec import CardEnv
+    """One game, as a PettingZoo AEC environment.
 
-    return CardEnv(spec(game, **options), render_mode, illegal_action)
+    Args:
+        game: The game's name.
+        encoding: The form of the observations and actions: `raw` or `features`.
+        render_mode: `ansi`, `human`, `rgb_array` or None.
+        illegal_action: `raise`, or `random` to play a random legal action in its place.
+        **options: The game's options.
+    """
+    from cardenvs.envs.aec import CardEnv, EncodedEnv
+
+    checked = spec(game, encoding=encoding, **options)
+    kind = CardEnv if checked.encoding == "raw" else EncodedEnv
+    return kind(checked, render_mode, illegal_action)
 
 
-def make_parallel(
-    game: str, *, render_mode: str | None = None, illegal_action: str = "raise", **options: Any
-) -> CardParallelEnv:
-    """One game, as a PettingZoo parallel environment. Only the seat to act moves at each step."""
+def make_parallel(game: str, **settings: Any) -> CardParallelEnv:
+    """One game, as a PettingZoo parallel environment. Only the seat to act moves at each step.
+
+    Args:
+        game: The game's name.
+        **settings: `encoding`, `render_mode`, `illegal_action` and the game's options, as for
+            `make`.
+    """
     from cardenvs.envs.parallel import CardParallelEnv
 
-    return CardParallelEnv(
-        make(game, render_mode=render_mode, illegal_action=illegal_action, **options)
-    )
+    return CardParallelEnv(make(game, **settings))
 
 
 def make_batch(
-    game: str, num_games: int, *, threads: int = 1, illegal_action: str = "raise", **options: Any
+    game: str,
+    num_games: int,
+    *,
+    encoding: str = "raw",
+    history: int = 0,
+    threads: int = 1,
+    illegal_action: str = "raise",
+    **options: Any,
 ) -> Batch:
-    """Many games that step together, and are dealt again as they end."""
+    """Many games that step together, and are dealt again as they end.
+
+    Args:
+        game: The game's name.
+        num_games: How many games step together.
+        encoding: The form of the observations and actions: `raw` or `features`.
+        history: How many of a seat's latest events `batch.history` gives. With 0, none are kept.
+        threads: How many share the games. It changes no result.
+        illegal_action: `raise`, or `random` to play a random legal action in its place.
+        **options: The game's options.
+    """
     from cardenvs.batch import Batch
 
-    return Batch(spec(game, **options), num_games, threads, illegal_action)
+    checked = spec(game, encoding=encoding, **options)
+    return Batch(checked, num_games, threads, illegal_action, history)

@@ -41,7 +41,7 @@ class Arena:
     """
 
     def __init__(self, batch: Batch, players: Sequence[Player] = ()) -> None:
-        self.batch, self.spec = batch, batch.spec
+        self.batch, self.spec = batch, batch.spec.raw
         self.seated = np.full((batch.num_games, batch.num_players), CALLER)
         """The number of the player in [game, seat]."""
         self.followed = np.full(batch.num_games, -1)
@@ -61,6 +61,8 @@ class Arena:
             if type(player.agent) in (RandomAgent, ScriptedAgent):
                 self._rules[number] = rules.index(player.agent.rule_module)
         self._asked = np.flatnonzero(self._rules == _NO_RULE).tolist()
+        if longest := max((player.history for player in players), default=0):
+            self.batch.keep_events(longest)
 
     def seat(self, rows: Array, seated: Array, rotations: Array | None = None) -> None:
         """Give these games the players in `seated[row, seat]`, who begin a new episode.
@@ -92,7 +94,7 @@ class Arena:
     def step(self, rows: Array) -> Array:
         """Play on a little. Gives the games that may have further to go."""
         waiting = np.empty((3, len(rows)), np.int64)
-        run = 0 if self.watch else _LONGEST_RUN
+        run = 0 if self.watch or self.batch.logs else _LONGEST_RUN
         number = _rule_follower(self.spec.game, self.spec.name)(
             self.batch.tables, rows, self.seated, self.followed, self._rules, run, waiting
         )
@@ -106,10 +108,8 @@ class Arena:
         return rows  # type: ignore[no-any-return]
 
     def view(self, rows: Array, seats: Array) -> tuple[Array, Array]:
-        """The observations and action masks of one seat in each of these games."""
-        view = self.spec.blank_view(len(rows))
-        engine(self.spec.game).observe(self.batch.tables, rows, seats, *view)
-        return view
+        """The raw observations and action masks of one seat in each of these games."""
+        return self.spec.view(self.batch.tables, rows, seats)
 
     def results(self, rows: Array, seats: Array) -> Results:
         """For the side of `seats[game]`, which has an entry for every game of the batch."""
@@ -123,13 +123,16 @@ class Arena:
 
     def _ask(self, player: Player, rows: Array) -> Array:
         seats = self.batch.tables["seat"][rows].astype(np.int64)
-        actions = player.act(*self.view(rows, seats), self._first_slots[rows] + seats)
-        return self.batch.checked(rows, actions, f"the agent {player.name}")
+        tables, logs, length = self.batch.tables, self.batch.logs, player.history
+        history = [logs.read(tables, rows, seats, length)] if logs and length else []
+        actions = player.act(*self.view(rows, seats), self._first_slots[rows] + seats, *history)
+        return self.batch.checked_raw(rows, actions, f"the agent {player.name}")
 
     def _move(self, rows: Array, actions: Array) -> None:
         if self.watch:
             self.watch(rows, actions)
-        engine(self.spec.game).play(self.batch.tables, rows, actions)
+        with self.batch.logging(rows, actions):
+            engine(self.spec.game).play(self.batch.tables, rows, actions)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Many games that step together."""
 
 import threading
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from typing import Any, NamedTuple, cast
 
@@ -10,18 +11,23 @@ from numpy.typing import ArrayLike
 from cardenvs.core.compiling import F
 from cardenvs.core.errors import InputError, one_of, whole_number
 from cardenvs.core.memory import require_memory
+from cardenvs.core.raw_actions import RawActions
 from cardenvs.core.records import Array, as_array, copy_records
 from cardenvs.core.stream import check_seed
 from cardenvs.core.threads import share_out
 from cardenvs.engine import engine
+from cardenvs.history import MAX_HISTORY, History, Logs
 from cardenvs.specs import Spec
 
 MAX_GAMES = 1 << 24
 MAX_THREADS = 256
 ILLEGAL_ACTION = ("raise", "random")
+_UNLOGGED = nullcontext()
 
 
 class Step(NamedTuple):
+    """What a batch of N games gives after each step."""
+
     observation: Array
     """float32 [N, D], of the seat to act."""
     action_mask: Array
@@ -56,11 +62,24 @@ def _exclusive(method: F) -> F:
     return cast(F, locked)
 
 
-class Batch:
-    """Games with the same options. Every array that it returns is new."""
+class Batch(RawActions):
+    """Games with the same options. Every array that it returns is new.
+
+    Args:
+        spec: The game, its options and the encoding.
+        num_games: How many games step together.
+        threads: How many share the games. It changes no result.
+        illegal_action: `raise`, or `random` to play a random legal action in its place.
+        history: How many of a seat's latest events `history()` gives. With 0, none are kept.
+    """
 
     def __init__(
-        self, spec: Spec, num_games: int, threads: int = 1, illegal_action: str = "raise"
+        self,
+        spec: Spec,
+        num_games: int,
+        threads: int = 1,
+        illegal_action: str = "raise",
+        history: int = 0,
     ) -> None:
         self.spec = spec
         self.layout = spec.layout
@@ -77,6 +96,9 @@ class Batch:
         self._all_active = np.ones(self.num_games, np.bool_)
         self._dealt: Array | None = None
         self._lock = threading.RLock()
+        self._history = whole_number("history", history, 0, MAX_HISTORY)
+        self.logs = Logs(spec, self.num_games, self._history) if self._history else None
+        """The games' events, for those who move them in compiled code."""
 
     @_exclusive
     def __getstate__(self) -> dict[str, Any]:
@@ -103,7 +125,11 @@ class Batch:
 
     @_exclusive
     def reset(self, seed: int | None = None) -> Step:
-        """Begin a new episode in every game. Without a seed, the last one's streams go on."""
+        """Begin a new episode in every game.
+
+        Args:
+            seed: From 0 to 2^64 - 1. Without one, the last seed's streams go on.
+        """
         if seed is None and self._dealt is not None:
             seed = int(self._dealt["shuffles"][0, 0])
         word = check_seed(seed)
@@ -113,57 +139,94 @@ class Batch:
         return self._step(self.all, ~self._all_active)
 
     def step(self, actions: ArrayLike, active: ArrayLike | None = None) -> Step:
-        """Play one action in each game, or in those that `active` marks."""
+        """Play one action in each game.
+
+        Args:
+            actions: Integers [N], for each game's seat to act.
+            active: Booleans [N]. If it is given, only these games move.
+        """
         if active is None:
             with self._lock:  # Cheaper than `_exclusive`, for the smallest batches.
-                return self._step(self._checked(self.all, actions), self._all_active)
-        chosen = integers("actions", actions, self.num_games)
+                return self._step(self._checked(self.spec, self.all, actions), self._all_active)
+        chosen = integers("actions", actions, self.num_games).copy()
         moving = as_array("active", active).copy()
         if moving.dtype != np.bool_ or moving.shape != (self.num_games,):
             raise InputError(_wanted("active", "booleans", self.num_games, moving))
         with self._lock:
-            self._checked(np.flatnonzero(moving), chosen[moving])
+            chosen[moving] = self._checked(self.spec, np.flatnonzero(moving), chosen[moving])
             return self._step(chosen, moving)
 
     def observe(self, seats: ArrayLike) -> Array:
-        """What one seat sees in each game, on or off turn. Give one seat, or one for each game."""
-        seats = as_array("seats", seats)
-        seats = np.full(self.num_games, seats) if seats.ndim == 0 else seats
-        return self.view(self.all, seats)[0]
+        """What one seat sees in each game, on or off turn.
+
+        Args:
+            seats: One seat, or one for each game.
+        """
+        return self.view(self.all, self._seats(seats))[0]
 
     @_exclusive
-    def state(self) -> Array:
-        """The whole truth about each game, laid out as `spec.state_layout`."""
-        truths = np.empty((self.num_games, self.spec.state_layout.size), np.float32)
-        self._engine.reveal(self.tables, truths)
-        return truths
+    def state(self, seats: ArrayLike | None = None) -> Array:
+        """The whole truth about each game, laid out as `spec.state_layout` in either encoding.
+
+        Args:
+            seats: From whose side to tell it: one seat, or one for each game, such as `step.seat`.
+                By default it is seat 0's, whoever is to act.
+        """
+        return self.spec.truths(self.tables, None if seats is None else self._seats(seats))
+
+    @_exclusive
+    def history(self, seats: ArrayLike) -> History:
+        """The latest events that one seat has seen in each game's episode, and how many they are.
+
+        Args:
+            seats: One seat, or one for each game.
+        """
+        if not (self._history and self.logs):
+            raise InputError("no history is kept: ask for one, as in history=256")
+        return self.logs.read(self.tables, self.all, self._seats(seats), self._history)
+
+    @_exclusive
+    def raw_actions(self) -> Array:
+        """[N, A]: the game's own action for each action of the seat to act, or -1 for none."""
+        return self.spec.raw_actions(self.tables, self.all)
 
     @_exclusive
     def play_at_random(self) -> tuple[Array, int]:
         """Finish each game's episode with random moves. Gives its rewards, and the moves made."""
         rewards = np.zeros((self.num_games, self.num_players), np.float32)
-        return rewards, self._engine.play_at_random(self.tables, rewards)
+        moves = self._engine.play_at_random(self.tables, rewards)
+        self._begin_logs(self.all)
+        return rewards, moves
 
     # The rest work on the games numbered in `rows`, at a cost that depends on those alone.
 
     @_exclusive
     def view(self, rows: ArrayLike, seats: ArrayLike) -> tuple[Array, Array]:
-        """The observations and action masks of `seats`."""
+        """The observations and action masks of one seat in each of these games.
+
+        Args:
+            rows: The games.
+            seats: The seat in each.
+        """
         rows = self._rows(rows)
         seats = integers("seats", seats, len(rows), below=self.num_players)
-        view = self.spec.blank_view(len(rows))
-        self._engine.observe(self.tables, rows, seats, *view)
-        return view
+        return self.spec.view(self.tables, rows, seats)
 
     @_exclusive
     def move(self, rows: ArrayLike, actions: ArrayLike) -> Outcome:
-        """Play one action in each of these games. One that ends is not dealt again."""
+        """Play one action in each of these games. One that ends is not dealt again.
+
+        Args:
+            rows: The games, in rising order.
+            actions: One for each.
+        """
         rows = self._rows(rows)
         if (rows[1:] <= rows[:-1]).any():
             raise InputError("rows must be in rising order, with none repeated")
-        actions = self._checked(rows, actions)
+        actions = self._checked(self.spec, rows, actions)
         outcome = self._blank_outcome(len(rows))
-        self._engine.move(self.tables, rows, actions, *outcome)
+        with self.logging(rows, actions):
+            self._engine.move(self.tables, rows, actions, *outcome)
         return Outcome(*outcome)
 
     @_exclusive
@@ -172,8 +235,12 @@ class Batch:
     ) -> None:
         """Begin these games afresh.
 
-        Deal `i` of a seed is game `i` of a batch that was reset with it. With `spec`, which may not
-        have more seats, these games play by its options from now on.
+        Args:
+            rows: The games.
+            seed: Of the deals.
+            deals: A number for each game. Deal `i` is game `i` of a batch reset with that seed.
+            spec: If it is given, these games play by its options from now on. It may not have more
+                seats.
         """
         spec = self.spec if spec is None else spec
         if getattr(spec, "game", None) is not self.spec.game or spec.num_players > self.num_players:
@@ -181,38 +248,107 @@ class Batch:
         rows = self._rows(rows)
         deals = integers("deals", deals, len(rows))
         self._engine.restart(self.tables, rows, spec.tables(1), check_seed(seed), deals)
+        self._begin_logs(rows)
 
     @_exclusive
     def deal_again(self, rows: ArrayLike) -> None:
-        """Give up these games' episodes, and begin their next."""
-        self._engine.deal_again(self.tables, self._rows(rows))
+        """Give up these games' episodes, and begin their next.
+
+        Args:
+            rows: The games.
+        """
+        rows = self._rows(rows)
+        self._engine.deal_again(self.tables, rows)
+        self._begin_logs(rows)
 
     def ask(self, agent: Any, rows: ArrayLike) -> Array:
-        """An agent's actions for the seats to act. `illegal_action` never forgives these."""
-        actions = agent.act(*self.view(rows, self.tables["seat"][self._rows(rows)]))
-        return self.checked(rows, actions, f"the agent {getattr(agent, 'name', agent)}")
+        """An agent's actions for the seats to act, in this batch's encoding.
+
+        `illegal_action` never forgives these.
+
+        Args:
+            agent: One that takes batches of raw observations and nothing else, as ours do.
+            rows: The games.
+        """
+        rows = self._rows(rows)
+        view = self.spec.raw.view(self.tables, rows, self.seat[rows])
+        culprit = f"the agent {getattr(agent, 'name', agent)}"
+        actions = self.checked_raw(rows, agent.act(*view), culprit)
+        own: Array = (self.spec.raw_actions(self.tables, rows) == actions[:, None]).argmax(axis=1)
+        return own
 
     @_exclusive
     def checked(self, rows: ArrayLike, actions: ArrayLike, culprit: str | None = None) -> Array:
-        """The actions as integers. Raises for an illegal one, or counts it, by `illegal_action`."""
-        return self._checked(self.all if rows is self.all else self._rows(rows), actions, culprit)
+        """The game's own actions for these. An illegal one raises, or is counted.
 
-    def _checked(self, rows: Array, actions: ArrayLike, culprit: str | None = None) -> Array:
-        actions, illegal = integers("actions", actions, len(rows)), np.empty(len(rows), np.bool_)
+        Args:
+            rows: The games.
+            actions: One for each, in this batch's encoding.
+            culprit: Who chose them, for the error. With one, `illegal_action` forgives nothing.
+        """
+        return self._checked(self.spec, self._rows(rows), actions, culprit)
+
+    @_exclusive
+    def checked_raw(self, rows: ArrayLike, actions: ArrayLike, culprit: str) -> Array:
+        """The game's own actions as integers. An illegal one raises.
+
+        Args:
+            rows: The games.
+            actions: One for each.
+            culprit: Who chose them, for the error.
+        """
+        return self._checked(self.spec.raw, self._rows(rows), actions, culprit)
+
+    @_exclusive
+    def keep_events(self, length: int) -> Logs:
+        """Keep enough events for a longer history, from each game's next episode at the latest.
+
+        Args:
+            length: How many.
+        """
+        self.logs = self.logs or Logs(self.spec, self.num_games, length)
+        self.logs.lengthen(length)
+        return self.logs
+
+    def logging(self, rows: Array, actions: Array) -> AbstractContextManager[None]:
+        """Goes round moves that are made straight in `tables`, to keep any history up to date.
+
+        Args:
+            rows: The games, as int64.
+            actions: The game's own action for each, as int64.
+        """
+        return self.logs.moving(self.tables, rows, actions) if self.logs else _UNLOGGED
+
+    def _begin_logs(self, rows: Array) -> None:
+        if self.logs:
+            self.logs.begin(self.tables, rows)
+
+    def _checked(
+        self, spec: Spec, rows: Array, actions: ArrayLike, culprit: str | None = None
+    ) -> Array:
+        given, illegal = integers("actions", actions, len(rows)), np.empty(len(rows), np.bool_)
+        actions = spec.decode(self.tables, rows, given)
         first = self._engine.first_illegal(self.tables, rows, actions, illegal)
         if first < 0:
             return actions
         if culprit or self.illegal_action == "raise":
-            table = self.tables[rows[first]]
-            culprit = culprit or f"seat {table.seat} in game {rows[first]}"
-            raise self.spec.illegal(int(actions[first]), table.legal, f"for {culprit}")
+            row = rows[first]
+            culprit = culprit or f"seat {self.tables[row].seat} in game {row}"
+            raise spec.illegal(int(given[first]), spec.legal(self.tables, row), f"for {culprit}")
         self.illegal_actions = self.illegal_actions + np.bincount(
             rows[illegal], minlength=self.num_games
         )
         return actions
 
     def _rows(self, rows: ArrayLike) -> Array:
+        if rows is self.all:
+            return self.all
         return integers("rows", rows, as_array("rows", rows).size, below=self.num_games)
+
+    def _seats(self, seats: ArrayLike) -> Array:
+        seats = as_array("seats", seats)
+        seats = np.full(self.num_games, seats) if seats.ndim == 0 else seats
+        return integers("seats", seats, self.num_games, below=self.num_players)
 
     def _blank_outcome(self, games: int) -> tuple[Array, Array, Array, Array]:
         return (
@@ -223,18 +359,26 @@ class Batch:
         )
 
     def _step(self, actions: Array, active: Array) -> Step:
-        games = self.num_games
-        step = Step(*self.spec.blank_view(games), *self._blank_outcome(games))
+        games, raw = self.num_games, self.spec.raw
+        step = Step(*raw.blank_view(games), *self._blank_outcome(games))
+        if self.logs:
+            moving = self.all if active is self._all_active else np.flatnonzero(active)
+            self.logs.note_moves(self.tables, moving, actions[moving])
         if self.threads == 1:
             self._engine.step(self._dealt, actions, active, *step, 0, games)
         else:
             share_out(self._engine.step, (self._dealt, actions, active, *step), games, self.threads)
-        return step
+        if self.logs:  # Games that did not move may have been dealt again too.
+            self.logs.note_deals(self.tables, self.all)
+        if raw is self.spec:
+            return step
+        view = self.spec.encode_trusted(step.observation, step.action_mask, self.threads)
+        return Step(*view, *step[2:])
 
 
 def _bytes_each(spec: Spec) -> int:
     """A game's record, its counts, and its part of two steps: the caller's last, and the next."""
-    step = 4 * spec.layout.size + len(spec.actions) + 5 * spec.num_players + 9
+    step = 4 * spec.raw.layout.size + len(spec.raw.actions) + 5 * spec.num_players + 9
     return spec.game.STATE.itemsize + 32 + 2 * step
 
 

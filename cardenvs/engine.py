@@ -30,6 +30,7 @@ class Engine:
     move: Callable[..., None]
     observe: Callable[..., None]
     reveal: Callable[..., None]
+    reveal_to: Callable[..., None]
     play_at_random: Callable[..., int]
     results: Callable[..., int]
     # For a single game, whose caller steps in between hands.
@@ -55,6 +56,12 @@ def _shuffle(s: Table) -> None:
 @inlined
 def _is_legal(s: Table, action: int) -> bool:
     return bool(has(s.legal, action & 63) & (action & 63 == action))
+
+
+@inlined
+def playable(s: Table, action: int) -> int:
+    """The action, or a random one in its place if it is illegal."""
+    return action if _is_legal(s, action) else choose(s.action_stream, s.legal)
 
 
 @cache
@@ -90,7 +97,7 @@ def engine(game: Game) -> Engine:
     @inlined
     def advance(s: Table, action: int) -> None:
         """Play, at random if the action is illegal, and deal the next hand if there is one."""
-        game.play(s, action if _is_legal(s, action) else choose(s.action_stream, s.legal))
+        game.play(s, playable(s, action))
         if s.seat == NOBODY and s.playing:
             deal_on(s)
 
@@ -184,6 +191,11 @@ def engine(game: Game) -> Engine:
             game.reveal(tables[i], truths[i])
 
     @loop(game)
+    def reveal_to(tables: Array, seats: Array, truths: Array) -> None:
+        for i in range(len(tables)):
+            game.reveal_to(tables[i], seats[i], truths[i])  # type: ignore[attr-defined]
+
+    @loop(game)
     def play_at_random(tables: Array, rewards: Array) -> int:
         decisions = 0
         for i in range(len(tables)):
@@ -267,6 +279,7 @@ def engine(game: Game) -> Engine:
         move,
         observe,
         reveal,
+        reveal_to,
         play_at_random,
         results,
         open_one,

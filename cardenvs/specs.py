@@ -7,16 +7,37 @@ from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from cardenvs.core.errors import IllegalActionError, InputError, one_of, whole_numbers
 from cardenvs.core.game import Game
 from cardenvs.core.records import Array, Layout
 from cardenvs.core.sets import members
+from cardenvs.engine import engine
 from cardenvs.registry import GAMES
+
+ENCODINGS = ("raw", "features")
 
 
 class Spec:
-    """All that is fixed about a game: its options, seats, actions and observation layout."""
+    """All that is fixed about a game: its options, seats, actions and observation layout.
+
+    Args:
+        name: The game.
+        options: Those of its options that differ from the defaults.
+
+    Attributes:
+        options: All of the game's options.
+        encoding: The form of the observations and actions: `raw` or `features`.
+        version: That of the encoding. It changes when the observations or actions do.
+        layout: Maps each field of an observation to its slice.
+        state_layout: The same for the whole truth, which `state()` gives.
+        actions: The name of each action.
+        events: The name of each kind of event in a history. Kind 0 is padding.
+        num_players: The seats at the table.
+    """
+
+    encoding = "raw"
 
     def __init__(self, name: str, options: Mapping[str, Any]) -> None:
         self.name = one_of("game", name, GAMES)
@@ -27,6 +48,9 @@ class Spec:
         self.layout = self.game.OBSERVATION
         self.state_layout = self.game.TRUTH
         self.actions = self.game.ACTIONS
+        self.version = self.game.VERSION
+        kinds = getattr(self.game, "EVENTS", None)
+        self.events: tuple[str, ...] = ("padding", *kinds) if kinds else ()
         table = np.zeros(1, self.game.STATE)
         self.game.set_options(table[0], checked)
         self.num_players = int(table[0].num_players)
@@ -43,41 +67,147 @@ class Spec:
         self.blank = table.tobytes()
 
     def __repr__(self) -> str:
-        return f"Spec({self.name!r}, {self.options})"
+        return f"{type(self).__name__}({self.name!r}, {self.options})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Spec, (self.name, self.options)
+        return type(self), (self.name, self.options)
 
     def __deepcopy__(self, memo: object) -> "Spec":
         return self
 
+    @property
+    def raw(self) -> "Spec":
+        """The same game and options, in the raw encoding."""
+        return self
+
+    def describe(self, observation: ArrayLike) -> str:
+        """An observation in a readable form, with a line for each field that is not all zero.
+
+        Args:
+            observation: One observation, in this spec's encoding.
+        """
+        return self.layout.describe(observation)
+
     def tables(self, number: int) -> Array:
-        """Records for `number` games that have their options, but are not yet seeded or dealt."""
+        """Records for games that have their options, but are not yet seeded or dealt.
+
+        Args:
+            number: How many games.
+        """
         return np.frombuffer(bytearray(self.blank) * number, self.game.STATE)
 
     def blank_view(self, games: int) -> tuple[Array, Array]:
-        """Room for so many observations and action masks."""
+        """Room for observations and action masks.
+
+        Args:
+            games: How many of each.
+        """
         return (
             np.empty((games, self.layout.size), np.float32),
             np.empty((games, len(self.actions)), np.int8),
         )
 
+    def view(self, tables: Array, rows: Array, seats: Array) -> tuple[Array, Array]:
+        """The observations and action masks of one seat in each of some games. Nothing is checked.
+
+        Args:
+            tables: The games' records.
+            rows: The games to look at, as int64.
+            seats: The seat in each of those, as int64.
+        """
+        view = self.raw.blank_view(len(rows))
+        engine(self.game).observe(tables, rows, seats, *view)
+        return self.encode_trusted(*view)
+
+    def encode_trusted(
+        self, observations: Array, masks: Array, threads: int = 1
+    ) -> tuple[Array, Array]:
+        """The engine's own observations and masks, in this spec's encoding. Nothing is checked.
+
+        Args:
+            observations: float32 [N, D].
+            masks: int8 [N, A].
+            threads: How many share the work.
+        """
+        return observations, masks
+
+    def raw_actions(self, tables: Array, rows: Array, seats: Array | None = None) -> Array:
+        """[N, A]: the game's own action for each of one seat's, or -1 for an empty place.
+
+        Args:
+            tables: The games' records.
+            rows: The games to look at, as int64.
+            seats: The seat in each of those, as int64. By default it is the seat to act.
+        """
+        return np.tile(np.arange(len(self.actions)), (len(rows), 1))
+
+    def decode(self, tables: Array, rows: Array, actions: Array) -> Array:
+        """The game's own action for one action in each of some games, or an illegal one for none.
+
+        Args:
+            tables: The games' records.
+            rows: The games to look at, as int64.
+            actions: One for each of those, as int64.
+        """
+        return actions
+
+    def legal(self, tables: Array, row: int) -> int:
+        """The legal actions of the seat to act, as the bits of an integer.
+
+        Args:
+            tables: The games' records.
+            row: The game to look at.
+        """
+        raw, legal = self.raw_actions(tables, np.full(1, row))[0], members(tables[row].legal)
+        return sum(1 << action for action, own in enumerate(raw.tolist()) if own in legal)
+
+    def truths(self, tables: Array, seats: Array | None) -> Array:
+        """The whole truth about each game, laid out as `state_layout`. Nothing is checked.
+
+        Args:
+            tables: The games' records.
+            seats: For each game, the seat from whose side it is told. With `None`, seat 0.
+        """
+        truths = np.empty((len(tables), self.state_layout.size), np.float32)
+        if seats is None or not seats.any():
+            engine(self.game).reveal(tables, truths)
+        elif hasattr(self.game, "reveal_to"):
+            engine(self.game).reveal_to(tables, seats, truths)
+        else:
+            raise InputError(f"{self.name} has only seat 0's state: it lacks the kernel reveal_to")
+        return truths
+
     def observation_box(self) -> spaces.Box:
+        """The space of an observation."""
         return _box(self.layout)
 
     def state_box(self) -> spaces.Box:
+        """The space of the whole truth."""
         return _box(self.state_layout)
 
     def check_deck(self, name: str, deck: object) -> list[int]:
+        """The deck as a list, or an error unless it holds each of this game's cards once.
+
+        Args:
+            name: What the error calls it.
+            deck: The cards, top first.
+        """
         cards = whole_numbers(name, deck, len(self.cards), 0, 51)
         if missing := sorted(set(self.cards) - set(cards)):
             raise InputError(f"{name} must hold each card of the deck once, but lacks {missing}")
         return cards
 
     def illegal(self, action: object, legal: int, where: str) -> IllegalActionError:
+        """The error for an illegal action, which names the legal ones.
+
+        Args:
+            action: What was given.
+            legal: The legal actions, as the bits of an integer.
+            where: Whose action it was, such as "for player_0".
+        """
         choices = ", ".join(f"{choice} ({self.actions[choice]})" for choice in members(legal))
         return IllegalActionError(f"action {action!r} is illegal {where}; legal: {choices}")
 
 
 def _box(layout: Layout) -> spaces.Box:
-    return spaces.Box(np.zeros_like(layout.high), layout.high, dtype=np.float32)
+    return spaces.Box(layout.low, layout.high, dtype=np.float32)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import get_args
+from typing import Any, cast, get_args
 
 import cardenvs
+from cardenvs.agents.kit import kit
 from cardenvs.core.records import Layout
 from cardenvs.core.settings import Settings, limits
+from cardenvs.specs import Spec
 from cardenvs.train.config import Config
 from cardenvs.train.studies.plan import Plan
 
@@ -52,6 +54,33 @@ def _layout_table(layout: Layout, start: int = 0) -> str:
     return markdown(["Field", "Slice", "At most", "Meaning"], rows)
 
 
+def _features_table(layout: Layout) -> str:
+    rows = [
+        [
+            f"`{name}`",
+            f"{part.start}:{part.stop}",
+            f"{f.low:.3g} to {f.high:.3g}",
+            f"{f.scale:.3g}",
+            f.meaning,
+        ]
+        for (name, part), f in zip(layout.items(), layout.fields.values(), strict=True)
+    ]
+    return markdown(["Field", "Slice", "Range", "Scale", "Meaning"], rows)
+
+
+def _features_page(spec: Spec) -> dict[str, str]:
+    parts, game = kit(spec.name), cast(Any, spec.game)
+    kinds = ([i, f"`{name}`", game.EVENTS[name]] for i, name in enumerate(spec.events) if i)
+    tables = {f"{spec.name} events": markdown(["Kind", "Name", "Meaning"], kinds)}
+    if parts.flat:
+        encoded = cardenvs.spec(spec.name, encoding="features")
+        size = f"Version {encoded.version} has {encoded.layout.size} numbers by default."
+        tables[f"{spec.name} features"] = f"{size}\n\n{_features_table(parts.flat.LAYOUT)}"
+    if parts.places:
+        tables[f"{spec.name} place"] = _features_table(parts.places.LAYOUT)
+    return tables
+
+
 def generated() -> dict[Path, dict[str, str]]:
     pages = {DOCS / "training.md": {"config": _settings_table("Key", Config)}}
     pages[DOCS / "studies.md"] = {"study": _settings_table("Key", Plan)}
@@ -61,6 +90,7 @@ def generated() -> dict[Path, dict[str, str]]:
             "observation": _layout_table(spec.layout),
             "state": _layout_table(spec.state_layout, start=spec.layout.size),
         }
+        pages.setdefault(DOCS / "features.md", {}).update(_features_page(spec))
     return pages
 
 

@@ -60,8 +60,12 @@ def each_keyword(function, *names, **fixed):
 def test_making_things(game):
     options = list(cardenvs.spec(game).options)
     for function, names, fixed in (
-        (cardenvs.make, ["render_mode", "illegal_action", *options], {}),
-        (cardenvs.make_batch, ["num_games", "threads", "illegal_action"], {"num_games": 2}),
+        (cardenvs.make, ["encoding", "render_mode", "illegal_action", *options], {}),
+        (
+            cardenvs.make_batch,
+            ["num_games", "threads", "illegal_action", "history"],
+            {"num_games": 2},
+        ),
         (agents.load, ["name", "seed", "budget"], {"name": "search"}),
         (record_game, ["players", "seed"], {}),
         (agents.names, [], {}),
@@ -103,11 +107,14 @@ def test_the_batch(game):
 
 def test_the_gymnasium_envs(game):
     name = f"cardenvs/{game}-v0"
-    assert not not_refused(each_keyword(gymnasium.make, "opponents", "seat", id=name))
-    for env in (gymnasium.make(name), gymnasium.make_vec(name, 2)):
+    assert not not_refused(each_keyword(gymnasium.make, "opponents", "seat", "history", id=name))
+    for env in (
+        gymnasium.make(name),
+        gymnasium.make_vec(name, 3),
+    ):  # For two, [None, None] are seeds.
         env.reset(seed=0)
         before = env.unwrapped.episodes.batch.state()
-        calls = {"step": env.step, "opponents": env.set_opponents}
+        calls = {"step": env.step, "opponents": env.set_opponents, "to_raw": env.to_raw}
         assert not not_refused(calls | each_keyword(env.reset, "seed", "options"))
         assert (env.unwrapped.episodes.batch.state() == before).all()
 

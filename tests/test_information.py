@@ -4,6 +4,7 @@ import copy
 import itertools
 
 import numpy as np
+import pytest
 from hypothesis import given
 
 import cardenvs
@@ -33,7 +34,7 @@ def rearrange_hidden_cards(env, seat, rng):
 def view(env, agent):
     seen = env.observe(agent)
     scene = env.spec.game.scene(env.table).seen_from(env.possible_agents.index(agent))
-    text = env.render() if agent == env.agent_selection else None
+    text = (env.render(), env.raw_actions().tolist()) if agent == env.agent_selection else None
     return (
         seen["observation"].tobytes(),
         seen["action_mask"].tobytes(),
@@ -44,8 +45,10 @@ def view(env, agent):
 
 
 @every_table
-def test_hidden_cards_change_nothing_that_a_seat_is_given(game, options):
-    env, rng = cardenvs.make(game, render_mode="ansi", **options), np.random.default_rng(0)
+@pytest.mark.parametrize("encoding", ["raw", "features"])
+def test_hidden_cards_change_nothing_that_a_seat_is_given(game, options, encoding):
+    env = cardenvs.make(game, encoding=encoding, render_mode="ansi", **options)
+    rng = np.random.default_rng(0)
     env.reset(seed=0)
     rearranged = 0
     for _ in itertools.islice(turns(env), 70):
@@ -57,13 +60,46 @@ def test_hidden_cards_change_nothing_that_a_seat_is_given(game, options):
     assert rearranged
 
 
-def test_the_last_observation_of_threefour_war_still_hides_the_down_cards():
-    env = cardenvs.make(WAR, episode="hand")
+@pytest.mark.parametrize("encoding", ["raw", "features"])
+def test_the_last_observation_of_threefour_war_still_hides_the_down_cards(encoding):
+    env = cardenvs.make(WAR, encoding=encoding, episode="hand")
     env.reset(seed=0)
     list(turns(env))
     before = env.observe("player_0")["observation"]
     rearrange_hidden_cards(env, 0, np.random.default_rng(0))
     assert (env.observe("player_0")["observation"] == before).all()
+
+
+@every_table
+def test_the_state_from_a_seats_side_begins_with_its_view_and_holds_the_others_cards(game, options):
+    batch, env = cardenvs.make_batch(game, 12, **options), cardenvs.make(game, **options)
+    step, layout, seats = batch.reset(seed=0), batch.spec.state_layout, batch.num_players
+    env.reset(seed=0)
+    assert (batch.state() == batch.state(0)).all()
+    assert (env.state("player_1") == batch.state(1)[0]).all()
+    truths = batch.state(step.seat)
+    assert (truths[:, : batch.layout.size] == step.observation).all()
+    for place in range(1, seats):
+        theirs = batch.observe((step.seat + place) % seats)
+        if game == CJ:
+            assert (truths[:, layout["opponent_hand"]] == theirs[:, layout["hand"]]).all()
+        else:
+            values = theirs[:, layout["down_card"]].argmax(axis=1) + 2
+            np.testing.assert_allclose(11 * truths[:, layout["down_cards"]][:, place], values, 1e-6)
+
+
+def test_an_observation_can_be_read():
+    env = dealt(CJ, "9c 3c 9d 4d Ks", cards("9c"), hand_size=2)
+    lines = [
+        line.split(None, 1) for line in env.spec.describe(env.last()[0]["observation"]).split("\n")
+    ]
+    assert lines[:4] == [
+        ["hand", "3c 4d"],
+        ["trump", "spades"],
+        ["led_suit", "clubs"],
+        ["led_rank", "9"],
+    ]
+    assert "opponent_hand  9d\n" in env.spec.state_layout.describe(env.state("player_1"))
 
 
 def test_every_order_of_choices_in_a_threefour_war_hand_looks_different():

@@ -7,7 +7,7 @@ from tests.helpers import ROOT
 LAYERS = [
     ("core",),
     ("games", "registry", "configs", "seeds"),
-    ("specs", "engine", "records"),
+    ("specs", "engine", "history", "records"),
     ("batch",),
     ("agents",),
     ("arena", "workers"),

@@ -31,6 +31,18 @@ def test_it_has_every_environment():
     assert envs.step(random_actions(envs.reset(seed=0)[1]["action_mask"], rng))[2].any()
 
 
+def test_what_it_does_not_offer_is_named():
+    batch = cardenvs.make_batch(KUHN, 2)
+    batch.reset(seed=0)
+    for call, lacking in [
+        (lambda: batch.state(1), "the kernel reveal_to"),
+        (lambda: cardenvs.make_batch(KUHN, 2, history=8), "EVENTS"),
+        (lambda: cardenvs.make(KUHN, encoding="features"), "the part `flat`"),
+    ]:
+        with pytest.raises(cardenvs.InputError, match=f"lacks {lacking}"):
+            call()
+
+
 def test_it_is_evaluated_rated_and_solved():
     report = evaluate(KUHN, "random", games=4000)
     assert [result.against for result in report.results] == ["random", "honest"]

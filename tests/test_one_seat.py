@@ -84,6 +84,7 @@ def test_the_vector_env_plays_as_gymnasiums_own_vectoriser_does(game, mode, seed
         np.testing.assert_equal(*(list(step[-1].get("final_obs", [])) for step in (ours, theirs)))
         np.testing.assert_equal(*(step[-1].get("final_info") for step in (ours, theirs)))
         np.testing.assert_equal(*(step[-1]["illegal_actions"] for step in (ours, theirs)))
+        np.testing.assert_equal(*(step[-1]["opponent"] for step in (ours, theirs)))
         actions = random_actions(ours[-1]["action_mask"] * (rng.random() < 0.8), rng)
         ours, theirs = native.step(actions), wrapped.step(actions)
         endings += (ours[2] | ours[3]).sum()
@@ -114,6 +115,20 @@ def test_seats_and_opponents_are_drawn_for_each_episode_and_can_be_swapped():
     before = often.moves
     envs.step(random_actions(masks, rng))
     assert (often.moves, later.moves > 0) == (before, True)
+
+
+def test_the_info_names_the_opponent_that_was_drawn():
+    first, second = Watcher(CJ), Watcher(CJ)
+    env, drawn = make(CJ, opponents=[first, "random", second], episode="hand"), set()
+    for seed in range(12):
+        before = first.moves, second.moves
+        name = env.reset(seed=seed)[1]["opponent"]
+        assert env.step(env.action_masks().argmax())[-1]["opponent"] == name
+        moved = first.moves > before[0], second.moves > before[1]
+        assert moved == (name == "Watcher (1)", name == "Watcher (2)")
+        drawn.add(name)
+    assert drawn == {"Watcher (1)", "random", "Watcher (2)"}
+    assert make(WAR).reset()[1]["opponent"] == "heuristic"
 
 
 @pytest.mark.parametrize("build", [make, lambda game: make_vec(game, 3)])

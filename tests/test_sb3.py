@@ -63,8 +63,9 @@ def test_maskable_ppo_learns_with_no_illegal_action(native):
         partial(RecurrentPPO, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 8}),
     ],
 )
-def test_a_model_or_its_zip_is_an_agent(algorithm, tmp_path):
-    model = algorithm(CardVecEnv(CJ, 1), seed=0)
+@pytest.mark.parametrize("encoding", ["raw", "features"])
+def test_a_model_or_its_zip_is_an_agent(algorithm, encoding, tmp_path):
+    model = algorithm(CardVecEnv(CJ, 1, encoding=encoding), seed=0)
     model.save(tmp_path / "model.zip")
     from_object = evaluate(CJ, model, "random", games=10).results
     assert from_object == evaluate(CJ, f"sb3:{tmp_path}/model.zip", "random", games=10).results
@@ -105,6 +106,37 @@ def test_a_model_keeps_its_normalisation_and_its_zip_can_bring_it(tmp_path, monk
     for bare in ("sb3:a+b.zip", MaskablePPO.load("a+b.zip")):
         with pytest.raises(cardenvs.InputError, match="trained on normalised observations"):
             evaluate(CJ, bare)
+
+
+@pytest.mark.parametrize("normalised", [False, True])
+def test_a_model_trained_on_features_plays_the_cards_in_its_places(
+    normalised, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    envs = VecNormalize(CardVecEnv(CJ, 16, encoding="features"), norm_obs=normalised)
+    model = MaskablePPO("MlpPolicy", envs, n_steps=8, n_epochs=1, seed=0).learn(128)
+    model.save("model.zip")
+    envs.save("statistics.pkl")
+    seen = positions(CJ, games=2)
+    features, masks, cards = cardenvs.spec(CJ, encoding="features").features(*seen)
+    places = model.predict(envs.normalize_obs(features), deterministic=True, action_masks=masks)[0]
+    for agent in (model, "sb3:model.zip" + "+statistics.pkl" * normalised):
+        assert (best_actions(agent, *seen) == cards[np.arange(len(cards)), places]).all()
+    with pytest.raises(cardenvs.InputError, match=r"or as features \(\d+,\) and 5"):
+        evaluate(CJ, agents.seat_at(model, CJ, 0), hand_size=5)
+    if normalised:
+        with pytest.raises(cardenvs.InputError, match="trained on normalised observations"):
+            evaluate(CJ, "sb3:model.zip")
+
+
+def test_an_episodes_last_info_names_its_own_opponent():
+    envs = CardVecEnv(CJ, 20, opponents=["random", "heuristic"], episode="hand", history=3)
+    envs.seed(0)
+    envs.reset()
+    steps = [envs.step(envs.action_masks().argmax(axis=1))[3] for _ in range(27)]
+    names = [[info["opponent"] for info in infos] for infos in steps]
+    assert names[0] == names[25] != names[26]
+    assert (envs.env_method("history", indices=4)[0] == envs.history().events[4]).all()
 
 
 class Noisy(FlattenExtractor):

@@ -7,7 +7,9 @@ from cardenvs.agents.california_jack import (
     belief,
     critic,
     features,
+    flat,
     heuristic,
+    places,
     play_statistics,
     rollouts,
 )
@@ -16,6 +18,8 @@ from cardenvs.agents.kit import Kit
 KIT = Kit(
     rules={"heuristic": heuristic},
     features=features,
+    flat=flat,
+    places=places,
     belief=belief,
     baseline=baseline,
     search=rollouts,

@@ -32,7 +32,7 @@ _CARD = 14
 
 
 @inlined
-def _their_known(s: State) -> int:
+def their_known(s: State) -> int:
     known: int = s.hand[1] & s.shown
     return known
 
@@ -41,12 +41,17 @@ def _their_known(s: State) -> int:
 def _chance_of_holding(s: State, cards: int) -> float:
     """Roughly, that any of `cards` is among the opponent's hidden ones."""
     possible = unseen(s, 0) & allowed(s, 1, 0)
-    expected = hidden_count(s, 1) * count(cards & possible) / max(count(possible), 1)
+    return any_held(hidden_count(s, 1) * count(cards & possible) / max(count(possible), 1))
+
+
+@inlined
+def any_held(expected: float) -> float:
+    """Roughly, the chance of one or more cards, from the number to expect."""
     return expected / (1 + 0.5 * expected)
 
 
 @inlined
-def _height(cards: int) -> float:
+def height(cards: int) -> float:
     """The rank of the highest of `cards`, all of one suit, from 0 for none up to 1."""
     return (RANK[highest(cards)] + 1) / 13 if cards else 0.0
 
@@ -57,7 +62,7 @@ def _card(s: State, card: int, row: Array, at: int) -> int:
         for i in range(_CARD):
             row[at + i] = 0
         return at + _CARD
-    suit, known, hidden = SUIT_CARDS[SUIT[card]], _their_known(s), unseen(s, 0)
+    suit, known, hidden = SUIT_CARDS[SUIT[card]], their_known(s), unseen(s, 0)
     above, below = suit & -2 << card, suit & (1 << card) - 1
     at = put(row, at, (SUIT[card] == s.trump, SUIT[card] != s.trump, RANK[card] / 6 - 1))
     at = put(row, at, (PIPS[card] / 5, has(TENS, card), has(s.point_cards[HIGH], card)))
@@ -78,7 +83,7 @@ def action_features(s: State, card: int, row: Array) -> int:
     at = put(row, at, (wins, following and not wins))
 
     # What the opponent could do if this card were led, now or later.
-    winners, trumps, known = beaters(s, card), SUIT_CARDS[s.trump], _their_known(s)
+    winners, trumps, known = beaters(s, card), SUIT_CARDS[s.trump], their_known(s)
     answers = replies(s, known, card)
     small_points = s.point_cards[LOW] | s.point_cards[JACK_POINT]
     ducks, takes = answers & ~winners, answers & winners
@@ -93,9 +98,9 @@ def action_features(s: State, card: int, row: Array) -> int:
 
     # What it would leave behind.
     rest = s.hand[0] ^ 1 << card
-    at = put(row, at, (rest & suit == 0, known & suit == 0, _height(rest & suit)))
+    at = put(row, at, (rest & suit == 0, known & suit == 0, height(rest & suit)))
     at = put(row, at, (rest & suit & (TENS | small_points) != 0, known & suit & TENS != 0))
-    at = put(row, at, (_height(known & suit), rest & trumps > known & trumps))
+    at = put(row, at, (height(known & suit), rest & trumps > known & trumps))
     return put(row, at, (count(answers) == 1,))
 
 
@@ -121,7 +126,7 @@ def points_needed(s: State, seat: int) -> int:
 
 @inlined
 def _trumps(s: State, row: Array, at: int) -> int:
-    places = (s.hand[0], _their_known(s), unseen(s, 0))
+    places = (s.hand[0], their_known(s), unseen(s, 0))
     out = SUIT_CARDS[s.trump] & (places[0] | places[1] | places[2])
     for cards in places:
         write_flags(cards >> 13 * s.trump, row[at : at + 13])
@@ -132,7 +137,7 @@ def _trumps(s: State, row: Array, at: int) -> int:
 
 @inlined
 def _plain_suits(s: State, row: Array, at: int) -> int:
-    own, known, hidden = s.hand[0], _their_known(s), unseen(s, 0)
+    own, known, hidden = s.hand[0], their_known(s), unseen(s, 0)
     for suit in range(4):
         if suit == s.trump:
             continue
@@ -141,17 +146,17 @@ def _plain_suits(s: State, row: Array, at: int) -> int:
             place += 13 * ((other != s.trump) & (_sort_key(s, other) > _sort_key(s, suit)))
         place = put(row, place, (count(own & cards) / 2, count(known & cards) / 2))
         place = put(row, place, (count(hidden & cards) / 6, _chance_of_holding(s, cards)))
-        place = put(row, place, (_height(own & cards), _height(known & cards)))
-        place = put(row, place, (_height(own & cards & -(own & cards)), s.room[0, suit] > 0))
+        place = put(row, place, (height(own & cards), height(known & cards)))
+        place = put(row, place, (height(own & cards & -(own & cards)), s.room[0, suit] > 0))
         ten, low_known = cards & TENS, known & cards & -(known & cards)
         place = put(row, place, (ten & own != 0, ten & known != 0, ten & hidden != 0))
-        put(row, place, (_height(low_known), s.led != NO_CARD and has(cards, s.led)))
+        put(row, place, (height(low_known), s.led != NO_CARD and has(cards, s.led)))
     return at + 3 * 13
 
 
 @inlined
 def _sort_key(s: State, suit: int) -> int:
-    own, known = s.hand[0] >> 13 * suit & 0x1FFF, _their_known(s) >> 13 * suit & 0x1FFF
+    own, known = s.hand[0] >> 13 * suit & 0x1FFF, their_known(s) >> 13 * suit & 0x1FFF
     key: int = count(own) << 32 | count(known) << 28 | own << 15 | known << 2 | suit
     return key
 
@@ -171,13 +176,13 @@ def state_features(s: State, constants: tuple[()], row: Array) -> int:
     left, lead = pips_in(s.cards & ~s.played), s.pips[0] - s.pips[1]
     at = put(row, at, (lead / 20, left / 40, lead > left, -lead > left, abs(lead) / 20))
     at = put(row, at, (min(max(lead / (left + 1), -1), 1), min(abs(lead) / (left + 1), 1)))
-    at = put(row, at, (pips_in(s.hand[0]) / 15, pips_in(_their_known(s)) / 15))
-    at = put(row, at, (count(s.hand[0] & TENS), count(_their_known(s) & TENS)))
+    at = put(row, at, (pips_in(s.hand[0]) / 15, pips_in(their_known(s)) / 15))
+    at = put(row, at, (count(s.hand[0] & TENS), count(their_known(s) & TENS)))
     at = put(row, at, (count(unseen(s, 0) & TENS) / 2,))
     points = point_cards(s)
     own_trumps, their_trumps = (
         s.hand[0] & SUIT_CARDS[s.trump],
-        _their_known(s) & SUIT_CARDS[s.trump],
+        their_known(s) & SUIT_CARDS[s.trump],
     )
     masters, mastered = (
         own_trumps >> highest(their_trumps) + 1,
@@ -189,7 +194,7 @@ def state_features(s: State, constants: tuple[()], row: Array) -> int:
         at,
         (own_trumps == 0, count(own_trumps) == 1, their_trumps == 0, count(their_trumps) == 1),
     )
-    at = put(row, at, (count(points & s.hand[0]), count(points & _their_known(s))))
+    at = put(row, at, (count(points & s.hand[0]), count(points & their_known(s))))
     at = put(
         row, at, (count(points & unseen(s, 0)), 8 * count(points & unseen(s, 0)) / (stock + 8))
     )

@@ -7,6 +7,7 @@ from cardenvs.agents.threefour_war import (
     baseline,
     caller,
     features,
+    flat,
     folder,
     heuristic,
     play_statistics,
@@ -16,6 +17,7 @@ from cardenvs.agents.threefour_war import (
 KIT = Kit(
     rules={"folder": folder, "caller": caller, "heuristic": heuristic},
     features=features,
+    flat=flat,
     baseline=baseline,
     search=rollouts,
     statistics=play_statistics,

@@ -45,7 +45,7 @@ _LOW_CARDS = int(WORTH[2] | WORTH[3] | WORTH[4] | WORTH[5] | WORTH[11])
 
 
 @inlined
-def _ratio(amount: float, other: float) -> float:
+def ratio(amount: float, other: float) -> float:
     """From -1 to 1, and 0 when the two are equal."""
     return (amount - other) / max(amount + other, 1e-9)
 
@@ -60,7 +60,7 @@ def _apparent_odds(s: State, seat: int, half: int, way: int) -> float:
 
 
 @inlined
-def _raises(s: State, seat: int) -> float:
+def raises_made(s: State, seat: int) -> float:
     raises: float = (s.raises[seat, 0] + s.raises[seat, 1] + s.raises[seat, 2]) / RAISE_UNIT
     return raises
 
@@ -79,8 +79,8 @@ def _player(s: State, seat: int, row: Array, at: int) -> int:
     at = put(row, at, (has(s.called[HIGH], seat) - has(s.called[LOW], seat),))
     for street in range(STREETS):
         at = put(row, at, (s.raises[seat, street] / (2 * RAISE_UNIT),))
-    at = put(row, at, (2 * stack / max(s.money - s.pot, 1), _ratio(stack, s.pot / 2)))
-    return put(row, at, (_ratio(stack, 3 * s.ante), stack == 0, stack <= s.pot // 2))
+    at = put(row, at, (2 * stack / max(s.money - s.pot, 1), ratio(stack, s.pot / 2)))
+    return put(row, at, (ratio(stack, 3 * s.ante), stack == 0, stack <= s.pot // 2))
 
 
 @inlined
@@ -91,7 +91,7 @@ def _rivals(s: State, row: Array, at: int) -> int:
         for seat in range(1, s.num_players):
             if has(left, seat):
                 extreme = abs(s.showing[seat, HIGH] - 7 * (s.held[seat] - 1))
-                danger = extreme + 3 * _raises(s, seat) + s.stack[seat] / s.money
+                danger = extreme + 3 * raises_made(s, seat) + s.stack[seat] / s.money
                 worst, threat = (seat, danger) if danger > threat else (worst, threat)
         at = put(row, at, (worst > 0,))
         if worst:
@@ -125,8 +125,8 @@ def _own_odds(s: State, row: Array, at: int) -> int:
 
 
 @inlined
-def _money(s: State, row: Array, at: int) -> int:
-    own, half_pot, stacks = s.stack[0], s.pot / 2, max(s.money - s.pot, 1)
+def rivals_money(s: State) -> tuple[int, int, int, int, int, int, int]:
+    """Three stacks, two numbers of rivals, and two sums of money, as the last line names them."""
     richest = second = richer = doomed = folded_money = exposed = 0
     poorest = s.money
     for seat in range(1, s.num_players):
@@ -134,17 +134,24 @@ def _money(s: State, row: Array, at: int) -> int:
             stack = s.stack[seat]
             richest, second = max(richest, stack), max(second, min(richest, stack))
             poorest = min(poorest, stack)
-            richer += stack > own
+            richer += stack > s.stack[0]
             doomed += stack <= s.ante
             folded_money += stack * (1 - has(s.in_hand, seat))
             exposed += min(stack, s.pot // 2) * has(s.in_hand, seat)
-    at = put(row, at, (_ratio(own, richest), _ratio(own, second), _ratio(own, poorest)))
+    return richest, second, poorest, richer, doomed, folded_money, exposed
+
+
+@inlined
+def _money(s: State, row: Array, at: int) -> int:
+    own, half_pot, stacks = s.stack[0], s.pot / 2, max(s.money - s.pot, 1)
+    richest, second, poorest, richer, doomed, folded_money, exposed = rivals_money(s)
+    at = put(row, at, (ratio(own, richest), ratio(own, second), ratio(own, poorest)))
     # Who would last longer if everyone only paid antes.
     at = put(row, at, (math.tanh((own - richest) / (2 * s.ante + 1e-9)), richer == 0, richer / 3))
-    at = put(row, at, (_ratio(richest, half_pot), _ratio(richest, 3 * s.ante), doomed / 2))
-    at = put(row, at, (folded_money / stacks, exposed / stacks, _ratio(own + half_pot, richest)))
-    at = put(row, at, (_ratio(half_pot, stacks), _ratio(half_pot, 4 * s.ante), own <= s.ante))
-    at = put(row, at, (_ratio(own, 10 * s.ante), _ratio(s.bet, s.ante), owed(s, 0) > 0))
+    at = put(row, at, (ratio(richest, half_pot), ratio(richest, 3 * s.ante), doomed / 2))
+    at = put(row, at, (folded_money / stacks, exposed / stacks, ratio(own + half_pot, richest)))
+    at = put(row, at, (ratio(half_pot, stacks), ratio(half_pot, 4 * s.ante), own <= s.ante))
+    at = put(row, at, (ratio(own, 10 * s.ante), ratio(s.bet, s.ante), owed(s, 0) > 0))
     for cost in (float(owed(s, 0)), float(s.bet), float(s.price)):
         at = put(row, at, (cost / (cost + own + 1e-9), 2 * cost / (cost + half_pot + 1e-9)))
     return at

@@ -152,3 +152,32 @@ def against_rivals(s: State, half: int, way: int, own: int, doubt: float) -> flo
             threat += 1 - at_most(s, rival, half, HIGH, veto)
         chance *= 1 - min(threat, 1.0) * (1.0 if committed else 1 - doubt)
     return chance
+
+
+@inlined
+def against_stayers(s: State, way: int) -> float:
+    """`against_rivals` for three cards, once all hold three, if rivals stay only on good hands.
+
+    So one who has already stayed is likelier to hold a good down card.
+    """
+    own, beats = total(s, s.seat, way), _BEATS[flipped_cards(s, THREE)]
+    rivals, chance = s.in_hand & ~s.on_four & ~(1 << s.seat), 1.0
+    if way == LOW and rivals & s.called[HIGH]:
+        return 0.0
+    while rivals:
+        rival = lowest(rivals)
+        rivals &= rivals - 1
+        stays = threat = 0.0
+        for kind in range(_KINDS):
+            high = s.showing[rival, HIGH] + _WORTH[HIGH, kind] & 63
+            low = s.showing[rival, LOW] + _WORTH[LOW, kind] & 63
+            best = max(beats[HIGH, high], beats[LOW, low])
+            weight = _FREQUENCY[kind] * min(max(4 * best - 0.9, 0.02), 1.0)
+            stays += weight
+            if way == HIGH:
+                threat += weight * ((high > own) + 0.5 * (high == own))
+            else:  # One high call sends the whole group high.
+                veto = beats[HIGH, high] > beats[LOW, low] and not has(s.called[LOW], rival)
+                threat += weight * max((low < own) + 0.5 * (low == own), veto)
+        chance *= 1 - (threat / stays if s.stays[rival] else threat)
+    return chance

@@ -1,12 +1,13 @@
 """NumPy records declared as classes, so that one declaration serves Numba, mypy and the docs."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from cardenvs.core.errors import InputError
 
@@ -19,6 +20,9 @@ class Field:
     shape: tuple[int, ...]
     meaning: str = ""
     high: float = 1.0
+    low: float = 0.0
+    scale: float = 1.0
+    labels: tuple[str, ...] = ()
 
 
 def field(dtype: DTypeLike, *shape: int) -> Any:
@@ -26,17 +30,30 @@ def field(dtype: DTypeLike, *shape: int) -> Any:
     return Field(dtype, shape)
 
 
-def entry(meaning: str, *shape: int, high: float = 1.0) -> Any:
-    """Declare a field of an observation, whose numbers run from 0 to `high`."""
-    return Field(np.float32, shape, meaning, high)
+def entry(
+    meaning: str,
+    *shape: int,
+    high: float = 1.0,
+    low: float = 0.0,
+    scale: float = 1.0,
+    labels: Sequence[str] = (),
+) -> Any:
+    """Declare a field of an observation, whose numbers run from `low` to `high`.
+
+    Only features may have a `low`, or a `scale` by which the numbers are multiplied once written.
+    `labels` name the numbers, for people to read.
+    """
+    return Field(np.float32, shape, meaning, high, low, scale, tuple(labels))
 
 
-def fields_of(record: type) -> dict[str, Field]:
+def fields_of(record: type | Mapping[str, Field]) -> dict[str, Field]:
+    if isinstance(record, Mapping):
+        return dict(record)
     declared = (item for base in reversed(record.__mro__) for item in vars(base).items())
     return {name: value for name, value in declared if isinstance(value, Field)}
 
 
-def dtype_of(record: type) -> np.dtype[Any]:
+def dtype_of(record: type | Mapping[str, Field]) -> np.dtype[Any]:
     fields = [(name, f.dtype, f.shape) for name, f in fields_of(record).items()]
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
@@ -72,13 +89,46 @@ def unpacked(record: Any) -> Any:
 class Layout(dict[str, slice]):
     """Maps each named field of a flat float32 vector to its slice."""
 
-    def __init__(self, record: type) -> None:
+    def __init__(self, record: type | Mapping[str, Field]) -> None:
         self.fields = fields_of(record)
         self.dtype = dtype_of(record)
-        highs: list[float] = []
+        bounds: list[tuple[float, float, float]] = []
         for name, declared in self.fields.items():
             width = math.prod(declared.shape)
-            self[name] = slice(len(highs), len(highs) + width)
-            highs += [declared.high] * width
-        self.high = np.array(highs, np.float32)
-        self.size = len(highs)
+            self[name] = slice(len(bounds), len(bounds) + width)
+            bounds += [(declared.low, declared.high, declared.scale)] * width
+        low, high, self.scale = np.array(bounds, np.float32).reshape(-1, 3).T.copy()
+        self.low, self.high = low * self.scale, high * self.scale
+        self.size = len(bounds)
+
+    def describe(self, vector: ArrayLike) -> str:
+        """The vector in a readable form, with a line for each field that is not all zero.
+
+        Features are shown without their scales.
+
+        Args:
+            vector: One observation or state that has this layout.
+        """
+        row = as_array("vector", vector)
+        if row.dtype.kind not in "biuf" or row.shape != (self.size,):
+            raise InputError(
+                f"this layout describes numbers of shape ({self.size},),"
+                f" not {row.dtype} of shape {row.shape}"
+            )
+        row = (row / self.scale).round(6)
+        shown = {name: row[part].tolist() for name, part in self.items() if row[part].any()}
+        width = max(map(len, shown), default=0)
+        return "\n".join(
+            f"{name:{width}}  {_in_words(self.fields[name], numbers)}"
+            for name, numbers in shown.items()
+        )
+
+
+def _in_words(declared: Field, numbers: list[float]) -> str:
+    if declared.labels:
+        named = zip(declared.labels, numbers, strict=True)
+        return " ".join(label if n == 1 else f"{label}={n:.3g}" for label, n in named if n)
+    rows = np.reshape(numbers, (-1, *declared.shape[1:]))
+    return (", " if rows.ndim > 1 else " ").join(
+        " ".join(f"{number:.3g}" for number in row.flat) for row in rows
+    )

@@ -13,16 +13,20 @@ from cardenvs.batch import ILLEGAL_ACTION
 from cardenvs.core.compiling import bind
 from cardenvs.core.errors import InputError, action_number, one_of, whole_number
 from cardenvs.core.game import NOBODY, Game
+from cardenvs.core.raw_actions import RawActions
 from cardenvs.core.records import Array
 from cardenvs.core.scene import player_name
 from cardenvs.core.sets import members
 from cardenvs.core.stream import check_seed
 from cardenvs.engine import ILLEGAL, engine
+from cardenvs.history import Logs
 from cardenvs.records import FORMAT, Record
 from cardenvs.specs import Spec
 from cardenvs.view.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 
 Observation = dict[str, Array]
+
+_ONLY_ROW = np.zeros(1, np.int64)
 
 
 class _Loops:
@@ -41,7 +45,15 @@ class _Loops:
 _loops = cache(_Loops)
 
 
-class CardEnv(AECEnv):  # type: ignore[misc]
+class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
+    """One game as a PettingZoo AEC environment, which `cardenvs.make` builds.
+
+    Args:
+        spec: The game and its options.
+        render_mode: `ansi`, `human`, `rgb_array` or None.
+        illegal_action: `raise`, or `random` to play a random legal action in its place.
+    """
+
     def __init__(self, spec: Spec, render_mode: str | None = None, illegal_action: str = "raise"):
         self.spec = spec
         self.render_mode = check_render_mode(render_mode)
@@ -63,8 +75,8 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self._playing = 0
         self._seeded = False
         self._routine = False  # A live seat has the turn, and no reward is left to clear.
-        self._observation: Array = np.zeros(spec.layout.size, np.float32)  # Of the seat to act.
-        self._mask: Array = np.zeros(len(spec.actions), np.int8)
+        self._observation: Array = np.zeros(spec.raw.layout.size, np.float32)  # Of the seat to act.
+        self._mask: Array = np.zeros(len(spec.raw.actions), np.int8)
         self._attach(spec.blank)
 
     def _attach(self, record: bytes) -> None:
@@ -98,29 +110,42 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return {
             agent: spaces.Dict(
                 observation=self.spec.observation_box(),
-                action_mask=spaces.Box(0, 1, self._mask.shape, np.int8),
+                action_mask=spaces.Box(0, 1, (len(self.spec.actions),), np.int8),
             )
             for agent in self.possible_agents
         }
 
     @cached_property
     def action_spaces(self) -> dict[str, spaces.Space[Any]]:
-        return {agent: spaces.Discrete(len(self._mask)) for agent in self.possible_agents}
+        return {agent: spaces.Discrete(len(self.spec.actions)) for agent in self.possible_agents}
 
     @cached_property
     def state_space(self) -> spaces.Box:
         return self.spec.state_box()
 
     def observation_space(self, agent: str) -> spaces.Dict:
+        """The space of the observation and the action mask.
+
+        Args:
+            agent: Such as `player_0`. All have equal spaces.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """The space of the actions, which `spec.actions` names.
+
+        Args:
+            agent: Such as `player_0`. All have equal spaces.
+        """
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Begin an episode. `options` may give `dealer`, `decks`, and `scores` or `stacks`.
+        """Begin an episode.
 
-        With a seed, `deal` picks the game of that number in a batch with the same seed.
+        Args:
+            seed: From 0 to 2^64 - 1. Without one, the last seed's deals go on.
+            options: May give `dealer`, `decks`, and `scores` or `stacks`. With a seed, `deal` picks
+                the game of that number in a batch with the same seed.
         """
         reseed = seed is not None or not self._seeded
         word = check_seed(seed) if reseed else 0
@@ -160,6 +185,11 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return self.spec.game.set_position(self.table, options), checked[::-1]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Each agent as it is selected, until all have left.
+
+        Args:
+            max_iter: The most turns to give.
+        """
         for _ in repeat(None, min(max_iter, 2**62)):
             if not self.agents:
                 self._require_reset()
@@ -167,6 +197,11 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             yield self.agent_selection
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, Any]:
+        """The selected agent's observation, reward, termination, truncation and info.
+
+        Args:
+            observe: If False, the observation is None.
+        """
         if self._routine and observe:
             agent = self.agent_selection
             if not (self.truncations[agent] or self.terminations[agent]):  # A wrapper may set them.
@@ -178,6 +213,11 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return super().last(observe)  # type: ignore[no-any-return]
 
     def step(self, action: Any) -> None:
+        """Move for the selected agent.
+
+        Args:
+            action: A legal action, or None once the agent's episode has ended.
+        """
         if not self._routine and self._is_done():
             self._retire(action)
             return
@@ -192,12 +232,21 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         elif self._is_done():
             self._retire(action)
         else:
-            self.step(self._stand_in_for(action))
+            CardEnv.step(self, self._stand_in_for(action))
 
     def check_action(self, action: object) -> None:
-        """Raise `IllegalActionError` unless the seat to act may do this."""
-        if action_number(action) not in members(self.table.legal):
-            raise self.spec.illegal(action, self.table.legal, f"for {self.agent_selection}")
+        """Raise `IllegalActionError` unless the seat to act may do this.
+
+        Args:
+            action: The action to check.
+        """
+        if action_number(action) not in members(legal := self.spec.legal(self._tables, 0)):
+            raise self.spec.illegal(action, legal, f"for {self.agent_selection}")
+
+    def raw_actions(self) -> Array:
+        """The game's own action for each action of the seat to act, or -1 for an empty place."""
+        self._require_reset()
+        return self.spec.raw_actions(self._tables, _ONLY_ROW).ravel()
 
     def _stand_in_for(self, action: object) -> int:
         if self.illegal_action == "raise":
@@ -261,18 +310,33 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             self.agent_selection = self.agents[0]
 
     def observe(self, agent: str) -> Observation:
-        self._require_reset()
-        seat = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
+        """What an agent sees, at any time. Off turn, its mask is all zero.
+
+        Args:
+            agent: Such as `player_0`.
+        """
         observation, mask = np.empty_like(self._observation), np.empty_like(self._mask)
-        self._loops.look(self._tables, seat, observation, mask)
+        self._loops.look(self._tables, self._seat_of(agent), observation, mask)
         return {"observation": observation, "action_mask": mask}
 
-    def state(self) -> Array:
-        """The whole truth, laid out as `spec.state_layout`."""
+    def state(self, agent: str | None = None) -> Array:
+        """The whole truth, laid out as `spec.state_layout` in either encoding.
+
+        Args:
+            agent: From whose side to tell it. By default it is `player_0`'s, whoever is to act.
+        """
         self._require_reset()
-        truth = np.empty((1, self.spec.state_layout.size), np.float32)
-        engine(self.spec.game).reveal(self._tables, truth)
-        return truth.ravel()
+        seats = None if agent is None else np.array([self._seat_of(agent)])
+        return self.spec.truths(self._tables, seats).ravel()
+
+    def history(self, agent: str) -> Array:
+        """All that an agent has seen in this episode, as int16 [events, 3]: kind, seat and value.
+
+        Args:
+            agent: Such as `player_0`. Seats are counted from it.
+        """
+        seat, deals = self._seat_of(agent), np.frombuffer(self._deals.copy(), self._tables.dtype)
+        return Logs.replay(self.spec, deals, np.frombuffer(self._actions.copy(), np.uint8), seat)
 
     def render(self) -> Any:
         """The table as the selected agent sees it, after the end of a hand just finished."""
@@ -297,7 +361,11 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         )
 
     def close(self) -> None:
-        pass
+        """There is nothing to release."""
+
+    def _seat_of(self, agent: str) -> int:
+        self._require_reset()
+        return self.possible_agents.index(one_of("agent", agent, self.possible_agents))
 
     def _require_reset(self) -> None:
         if not self._seeded:
@@ -307,6 +375,33 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if not self.agents:
             self._require_reset()
             raise InputError("the episode is over: call reset() to begin another")
+
+
+class EncodedEnv(CardEnv):
+    """A `CardEnv` in an encoding other than the raw one, whose own steps this leaves quick.
+
+    Args:
+        spec: The game, its options and the encoding.
+        render_mode: `ansi`, `human`, `rgb_array` or None.
+        illegal_action: `raise`, or `random` to play a random legal action in its place.
+    """
+
+    def observe(self, agent: str) -> Observation:
+        observations, masks = self.spec.view(
+            self._tables, _ONLY_ROW, np.array([self._seat_of(agent)])
+        )
+        return {"observation": observations[0], "action_mask": masks[0]}
+
+    def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, Any]:
+        outcome = super().last(observe=False)[1:]
+        return self.observe(self.agent_selection) if observe else None, *outcome
+
+    def step(self, action: Any) -> None:
+        if self._is_done():
+            self._retire(action)
+            return
+        raw = self.spec.decode(self._tables, _ONLY_ROW, np.array([action_number(action)])).item()
+        super().step(raw if raw in members(self.table.legal) else self._stand_in_for(action))
 
 
 def _deal_number(options: object) -> int:

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from cardenvs import agents
 from cardenvs.agents.base import Player
+from cardenvs.agents.flat_features import encoded_spec
+from cardenvs.agents.loading import distinct_names
 from cardenvs.agents.pools import OpponentPool, Opponents
 from cardenvs.arena import CALLER, Arena, Results
 from cardenvs.batch import Batch
@@ -16,7 +18,7 @@ from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.records import Array
 from cardenvs.core.scene import Scene
 from cardenvs.core.stream import check_seed
-from cardenvs.specs import Spec
+from cardenvs.history import History
 
 
 @dataclass
@@ -41,16 +43,20 @@ class Episodes:
         opponents: Opponents | None = None,
         seat: int | None = None,
         illegal_action: str = "raise",
+        encoding: str = "raw",
+        history: int = 0,
         **options: Any,
     ) -> None:
-        self.spec, self._options = Spec(game, options), options
-        self.batch = Batch(self.spec, num_games, illegal_action=illegal_action)
+        self.spec, self._options = encoded_spec(game, encoding, options), options
+        self.batch = Batch(self.spec, num_games, illegal_action=illegal_action, history=history)
         self.batch.reset(0)
         self.all, self._arena = self.batch.all, Arena(self.batch)
         last_seat = self.spec.num_players - 1
         self._seat = None if seat is None else whole_number("seat", seat, 0, last_seat)
         self.seats = np.zeros(num_games, np.int64)
         """The learner's."""
+        self.opponents = np.full(num_games, "", object)
+        """The name of the one that was drawn in each game."""
         self._sources = [_Source(0)]  # One for all games, or one for each.
         self._generator: np.random.Generator | None = None
         self._pools: list[tuple[OpponentPool, list[Player]]] = []
@@ -58,7 +64,7 @@ class Episodes:
         self.set_opponents(agents.yardstick(game) if opponents is None else opponents)
 
     def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
-        """In all games, or some. One that may remember waits for the start of an episode."""
+        """In all games, or some. One that may know the past waits for the start of an episode."""
         pool, rows = OpponentPool(opponents), self.all if rows is None else rows
         self._pools.append((pool, self._players(pool)))
         self._pool_of[rows] = len(self._pools) - 1
@@ -67,7 +73,8 @@ class Episodes:
         self._number_players()
         if self._generator is not None:
             drawn = self._draw_opponents(rows)
-            ready = ~np.array([player.remembers for player in self._arena.players])[drawn]
+            players = self._arena.players
+            ready = np.array([not (each.remembers or each.history) for each in players])[drawn]
             self._seat_opponents(rows[ready], drawn[ready])
 
     def reset(self, seeds: Sequence[int] | None, generator: np.random.Generator) -> None:
@@ -110,7 +117,15 @@ class Episodes:
 
     def view(self, rows: Array) -> tuple[Array, Array]:
         """The learner's observations and action masks."""
-        return self._arena.view(rows, self.seats[rows])
+        return self.spec.view(self.batch.tables, rows, self.seats[rows])
+
+    def history(self) -> History:
+        self._require_reset()
+        return self.batch.history(self.seats)
+
+    def raw_actions(self) -> Array:
+        self._require_reset()
+        return self.spec.raw_actions(self.batch.tables, self.all, self.seats)
 
     def scene(self, row: int) -> Scene:
         self._require_reset()
@@ -128,6 +143,9 @@ class Episodes:
         """The pools' come first, and then any others who have a game to finish."""
         arena = self._arena
         players = [player for _, own in self._pools for player in own]
+        self._names = np.array(
+            [n for p, _ in self._pools for n in distinct_names(p.agents)], object
+        )
         taken = arena.seated != CALLER
         old, places = np.unique(arena.seated[taken], return_inverse=True)
         players += [arena.players[i] for i in old if arena.players[i] not in players]
@@ -153,6 +171,7 @@ class Episodes:
     def _seat_opponents(self, rows: Array, opponents: Array) -> None:
         learning = self.seats[rows, None] == np.arange(self.spec.num_players)
         self._arena.seat(rows, np.where(learning, CALLER, opponents[:, None]))
+        self.opponents[rows] = self._names[opponents]
 
     def _require_reset(self) -> None:
         if self._generator is None:

@@ -16,9 +16,11 @@ from gymnasium.vector.utils import batch_space
 from cardenvs.agents.pools import Opponents
 from cardenvs.batch import integers
 from cardenvs.core.errors import InputError, one_of, whole_number
+from cardenvs.core.raw_actions import RawActions
 from cardenvs.core.records import Array, as_array
 from cardenvs.core.stream import check_seed
 from cardenvs.envs.episodes import Episodes
+from cardenvs.history import History
 from cardenvs.view.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 
 Info = dict[str, Any]
@@ -33,8 +35,18 @@ def _plain(seed: object) -> int | None:
     return None if seed is None else int(check_seed(seed))
 
 
-class CardGymEnv(gymnasium.Env[Array, Any]):
-    """`settings` are `opponents`, `seat`, `illegal_action` and the game's options."""
+class CardGymEnv(gymnasium.Env[Array, Any], RawActions):
+    """One seat against opponents, which `gymnasium.make("cardenvs/GAME-v0")` builds.
+
+    Args:
+        game: The game to play.
+        render_mode: `ansi`, `human`, `rgb_array` or None.
+        **settings: The game's options, and these. `opponents` is an agent, a list of them or a dict
+            of them with weights, from which one is drawn for each episode: by default `heuristic`.
+            `seat` is the learner's, which by default is drawn too. `encoding` is `raw` or
+            `features`. `history` is how many events `history()` gives. `illegal_action` is `raise`
+            or `random`.
+    """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
@@ -49,6 +61,12 @@ class CardGymEnv(gymnasium.Env[Array, Any]):
         self._ended = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        """Begin an episode, and play on to the learner's turn.
+
+        Args:
+            seed: Of the deals, the seats and the opponents. Without one, the last seed's go on.
+            options: There are none.
+        """
         _refuse_options(options)
         super().reset(seed=_plain(seed))
         self.episodes.reset(None if seed is None else [seed], self.np_random)
@@ -56,6 +74,11 @@ class CardGymEnv(gymnasium.Env[Array, Any]):
         return self._look()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
+        """Make the learner's move, and the opponents' up to its next turn.
+
+        Args:
+            action: A legal action.
+        """
         if self._ended:
             raise InputError("the episode is over: call reset() to begin another")
         results = self.episodes.play(self.episodes.all, as_array("action", action).reshape(-1))
@@ -64,19 +87,35 @@ class CardGymEnv(gymnasium.Env[Array, Any]):
         return observation, results.rewards.item(), self._ended, False, info
 
     def action_masks(self) -> Array:
+        """1 for each of the learner's legal actions."""
         return self._mask.copy()
 
+    def raw_actions(self) -> Array:
+        """The game's own action for each of the learner's, or -1 for none."""
+        return self.episodes.raw_actions().ravel()
+
+    def history(self) -> Array:
+        """The learner's latest events, as int16 [events, 3]. It needs the setting `history`."""
+        events, lengths = self.episodes.history()
+        return events[0, : lengths[0]]
+
     def set_opponents(self, opponents: Opponents) -> None:
+        """Change the opponents: at once, but from the next episode for those that may remember.
+
+        Args:
+            opponents: An agent, a list of them, or a dict of them with weights.
+        """
         self.episodes.set_opponents(opponents)
 
     def render(self) -> Any:
+        """The table as the learner sees it."""
         return render([self.episodes.scene(0)], self.render_mode)
 
     def _look(self) -> tuple[Array, Info]:
         episodes = self.episodes
         observations, masks = episodes.view(episodes.all)
         self._mask = masks[0] | 1 if self._ended else masks[0]
-        info = {"action_mask": self._mask.copy()}
+        info = {"action_mask": self._mask.copy(), "opponent": episodes.opponents[0]}
         if episodes.batch.illegal_action == "random":
             info["illegal_actions"] = episodes.batch.illegal_actions.item()
         if self.render_mode == "human":
@@ -84,8 +123,18 @@ class CardGymEnv(gymnasium.Env[Array, Any]):
         return observations[0], info
 
 
-class CardVectorEnv(VectorEnv[Array, Array, Array]):
-    """With `autoreset_mode="SameStep"`, last observations are in `info["final_obs"]`."""
+class CardVectorEnv(VectorEnv[Array, Array, Array], RawActions):
+    """One seat in each of many games, which `gymnasium.make_vec("cardenvs/GAME-v0")` builds.
+
+    Args:
+        game: The game to play.
+        num_envs: How many games to play at once.
+        render_mode: `ansi`, `human`, `rgb_array` or None.
+        autoreset_mode: `NextStep`, or `SameStep`, with last observations in `info["final_obs"]`.
+        max_episode_steps: If it is given, episodes are truncated after so many of the learner's.
+        **settings: `opponents`, `seat`, `encoding`, `history`, `illegal_action` and the game's
+            options, as for `CardGymEnv`.
+    """
 
     metadata = CardGymEnv.metadata
 
@@ -120,7 +169,12 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
-        """With a list of seeds, each game plays as a single env with its seed would."""
+        """Begin an episode in every game, and play on to the learner's turn.
+
+        Args:
+            seed: One for all games, or a list, with which each plays as a single env would.
+            options: There are none.
+        """
         _refuse_options(options)
         if not isinstance(seed, list | tuple):
             super().reset(seed=_plain(seed))
@@ -135,6 +189,11 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
         return self._look()
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        """Make the learner's moves, and the opponents' up to its next turns.
+
+        Args:
+            actions: Integers [N], one for each game.
+        """
         live = np.flatnonzero(~self._ended)
         results = self.episodes.play(live, integers("actions", actions, self.num_envs)[live])
         rewards, terminated = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)
@@ -154,12 +213,27 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
         return observations, rewards, terminated, truncated, info | final
 
     def action_masks(self) -> Array:
+        """[N, A], with 1 for each of the learner's legal actions."""
         return self._masks.copy()
 
+    def raw_actions(self) -> Array:
+        """[N, A]: the game's own action for each of the learner's, or -1 for none."""
+        return self.episodes.raw_actions()
+
+    def history(self) -> History:
+        """The learner's latest events in each game. It needs the setting `history`."""
+        return self.episodes.history()
+
     def set_opponents(self, opponents: Opponents) -> None:
+        """Change every game's opponents, as `CardGymEnv.set_opponents` does.
+
+        Args:
+            opponents: An agent, a list of them, or a dict of them with weights.
+        """
         self.episodes.set_opponents(opponents)
 
     def render(self) -> tuple[Any, ...]:
+        """Each table as the learner sees it."""
         scenes = map(self.episodes.scene, range(self.num_envs))
         return tuple(render([scene], self.render_mode) for scene in scenes)
 
@@ -183,6 +257,8 @@ class CardVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _info(self, masks: Array, present: Array) -> Info:
         info, batch = {"action_mask": masks}, self.episodes.batch
+        info["opponent"] = names = self.episodes.opponents.copy()
+        names[~present] = None
         if batch.illegal_action == "random":
             info["illegal_actions"] = batch.illegal_actions * present
         return info | {f"_{key}": present.copy() for key in info}

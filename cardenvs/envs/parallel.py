@@ -7,14 +7,19 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from cardenvs.core.errors import InputError
+from cardenvs.core.raw_actions import RawActions
 from cardenvs.core.records import Array, Layout
 from cardenvs.envs.aec import CardEnv, Observation
 
 ByAgent = dict[str, Any]
 
 
-class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
-    """A player who goes out leaves `agents` at once, which PettingZoo's conversion would miss."""
+class CardParallelEnv(ParallelEnv, RawActions):  # type: ignore[misc]
+    """A player who goes out leaves `agents` at once, which PettingZoo's conversion would miss.
+
+    Args:
+        aec_env: The game to play. `cardenvs.make_parallel` builds both.
+    """
 
     def __init__(self, aec_env: CardEnv) -> None:
         self.aec_env = aec_env
@@ -29,6 +34,7 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     @property
     def layout(self) -> Layout:
+        """Maps each field of an observation to its slice."""
         return self.spec.layout
 
     @property
@@ -37,14 +43,30 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
         return self.aec_env.agent_selection
 
     def observation_space(self, agent: str) -> spaces.Dict:
+        """The space of the observation and the action mask.
+
+        Args:
+            agent: Such as `player_0`. All have equal spaces.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """The space of the actions, which `spec.actions` names.
+
+        Args:
+            agent: Such as `player_0`. All have equal spaces.
+        """
         return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[dict[str, Observation], ByAgent]:
+        """Begin an episode, and give each agent's observation and info.
+
+        Args:
+            seed: From 0 to 2^64 - 1. Without one, the last seed's deals go on.
+            options: A position to set up, as for the AEC env.
+        """
         self.aec_env.reset(seed, options)
         self.agents = self._still_in()
         return self._observations(), self._of_agents(self.aec_env.infos)
@@ -52,6 +74,11 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Observation], ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Make one move, and give the observations, rewards, terminations, truncations and infos.
+
+        Args:
+            actions: By agent. Only that of `agent_selection` counts.
+        """
         if not self.agents:
             raise InputError("no episode is under way: call reset() to begin one")
         if not isinstance(actions, Mapping) or self.agent_selection not in actions:
@@ -68,11 +95,28 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
         self.agents = self._still_in()
         return outcome
 
-    def state(self) -> Array:
-        """The whole truth, laid out as `spec.state_layout`."""
-        return self.aec_env.state()
+    def state(self, agent: str | None = None) -> Array:
+        """The whole truth, laid out as `spec.state_layout`.
+
+        Args:
+            agent: From whose side to tell it. By default it is `player_0`'s.
+        """
+        return self.aec_env.state(agent)
+
+    def history(self, agent: str) -> Array:
+        """All that an agent has seen in this episode, as int16 [events, 3].
+
+        Args:
+            agent: Such as `player_0`.
+        """
+        return self.aec_env.history(agent)
+
+    def raw_actions(self) -> Array:
+        """The game's own action for each action of the seat to act, or -1 for an empty place."""
+        return self.aec_env.raw_actions()
 
     def render(self) -> Any:
+        """The table as the agent to act sees it."""
         return self.aec_env.render()
 
     def _still_in(self) -> list[str]:

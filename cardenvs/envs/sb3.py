@@ -9,8 +9,10 @@ from gymnasium import spaces
 from cardenvs.agents.pools import Opponents
 from cardenvs.batch import integers
 from cardenvs.core.errors import InputError, needs_extra
+from cardenvs.core.raw_actions import RawActions
 from cardenvs.core.records import Array
 from cardenvs.envs.gym import CardVectorEnv
+from cardenvs.history import History
 from cardenvs.specs import Spec
 
 with needs_extra("train"):
@@ -39,7 +41,7 @@ class NativeVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
+        if method_name not in ("action_masks", "raw_actions"):
             self._require_all(indices, f"{method_name} acts")
         results = getattr(self, method_name)(*args, **kwargs)
         return [None if results is None else results[i] for i in self._get_indices(indices)]
@@ -62,14 +64,14 @@ class NativeVecEnv(VecEnv):
             raise InputError(f"{what} for all of the games at once, so it takes no indices")
 
 
-class CardVecEnv(NativeVecEnv):
+class CardVecEnv(NativeVecEnv, RawActions):
     """One seat against opponents, in many games. It reports episodes as a `VecMonitor` would.
 
     Args:
         game: The game to play.
         num_envs: How many games to play at once.
-        **settings: `opponents`, `seat`, `illegal_action`, `max_episode_steps` and the game's
-            options, as for the Gymnasium vector env.
+        **settings: `opponents`, `seat`, `encoding`, `history`, `illegal_action`,
+            `max_episode_steps` and the game's options, as for the Gymnasium vector env.
     """
 
     def __init__(self, game: str, num_envs: int, **settings: Any) -> None:
@@ -80,21 +82,25 @@ class CardVecEnv(NativeVecEnv):
         self._lengths, self._began = np.zeros(num_envs, np.int64), time.time()
 
     def reset(self) -> Array:
+        """Begin an episode in every game, with any seed that `seed()` left."""
         self._lengths[:] = 0
         return self._games.reset(seed=self._take_seed())[0]
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Finish a step. The info of a game that ended is about the episode that did."""
         observations, rewards, terminated, truncated, info = self._games.step(self._actions)
         dones, seconds = terminated | truncated, round(time.time() - self._began, 6)
         self._lengths += 1
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = [{"opponent": name} for name in info["opponent"].tolist()]
         if "illegal_actions" in info:
             counts = info["illegal_actions"] + info.get("final_info", {}).get("illegal_actions", 0)
-            infos = [{"illegal_actions": count} for count in counts.tolist()]
+            for own, count in zip(infos, counts.tolist(), strict=True):
+                own["illegal_actions"] = count
         over = np.flatnonzero(dones)
         endings = over, rewards[over], self._lengths[over], ~terminated[over]
         for row, reward, length, cut in zip(*(part.tolist() for part in endings), strict=True):
             infos[row] |= {
+                "opponent": info["final_info"]["opponent"][row],
                 "terminal_observation": info["final_obs"][row],
                 "TimeLimit.truncated": cut,
                 "episode": {"r": reward, "l": length, "t": seconds},  # Only the end is paid.
@@ -105,16 +111,41 @@ class CardVecEnv(NativeVecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        """Call one of this class's methods, as SB3 would on each inner env.
+
+        Args:
+            method_name: Such as `action_masks` or `set_opponents`.
+            *args: For the method.
+            indices: The games that it is for. By default it is for all.
+            **kwargs: For the method.
+        """
+        if method_name == "history":
+            events, lengths = self.history()
+            return [events[i, : lengths[i]] for i in self._get_indices(indices)]
         if method_name == "set_opponents":
             self.set_opponents(*args, indices=indices, **kwargs)  # type: ignore[misc]
             return [None for _ in self._get_indices(indices)]
         return super().env_method(method_name, *args, indices=indices, **kwargs)
 
     def action_masks(self) -> Array:
+        """[N, A], with 1 for each of the learner's legal actions."""
         return self._games.action_masks()
 
+    def raw_actions(self) -> Array:
+        """[N, A]: the game's own action for each of the learner's, or -1 for none."""
+        return self._games.raw_actions()
+
+    def history(self) -> History:
+        """The learner's latest events in each game. It needs the setting `history`."""
+        return self._games.history()
+
     def set_opponents(self, opponents: Opponents, indices: VecEnvIndices = None) -> None:
-        """Change the opponents in all games, or in those numbered in `indices`."""
+        """Change the opponents: at once, but from the next episode for those that may remember.
+
+        Args:
+            opponents: An agent, a list of them, or a dict of them with weights.
+            indices: The games in which to change them. By default it is all.
+        """
         given = list(self._get_indices(indices))
         rows = np.unique(integers("indices", given, len(given), below=self.num_envs))
         self._games.episodes.set_opponents(opponents, rows)

@@ -18,6 +18,7 @@ from cardenvs.core.compiling import loop
 from cardenvs.core.records import Array, copy_records
 from cardenvs.core.sets import members
 from cardenvs.engine import engine
+from cardenvs.history import History, Logs
 from cardenvs.specs import Spec
 
 MAX_DECKS = math.factorial(8)
@@ -101,7 +102,7 @@ class GameTree:
         plan = np.ones(self._size)
         for level in self._levels:
             reach = plan[level.parents]
-            if agent.remembers:
+            if agent.remembers or agent.history:
                 sets = level.starts.searchsorted(np.arange(len(reach)), "right") - 1
                 policy = self._from_memory(agent, level.paths, reach[level.starts] > 0)[sets]
                 plan[level.numbers] = reach * policy[np.arange(len(reach)), level.actions]
@@ -120,23 +121,30 @@ class GameTree:
             sets = reached[start : start + _AT_ONCE]
             (deals, *moves), rows = paths[sets].T.astype(np.int64), np.arange(len(sets))
             tables, turns = copy_records(self._dealt, deals), []
+            if logs := Logs(self.spec, len(rows), agent.history) if agent.history else None:
+                logs.begin(tables, rows)
             for actions in moves:
-                turns.append((*self._turns(tables), actions))
+                turns.append((*self._turns(tables, logs, agent.history), actions))
+                if logs:
+                    logs.note_moves(tables, rows, actions)
                 self._loops.play(tables, rows, actions)
-            seats, seen, masks = self._turns(tables)
+            seats, seen, masks, history = self._turns(tables, logs, agent.history)
             agent.begin(rows)
-            for movers, earlier, choices, actions in turns:
+            for movers, earlier, choices, past, actions in turns if agent.remembers else ():
                 if len(own := np.flatnonzero(movers == seats)):
-                    _retrace(agent, earlier[own], choices[own], own, actions[own])
-            given = agent.probabilities(seen, masks.copy(), rows)
+                    past = [History(events[own], lengths[own]) for events, lengths in past]
+                    _retrace(agent, earlier[own], choices[own], own, actions[own], past)
+            given = agent.probabilities(seen, masks.copy(), rows, *history)
             policy[sets] = checked_probabilities(given, masks, agent.name)
         return policy
 
-    def _turns(self, tables: Array) -> tuple[Array, Array, Array]:
-        """The seats to act, their observations and their masks."""
-        seats, view = tables["seat"].astype(np.int64), self.spec.blank_view(len(tables))
-        self._loops.observe(tables, np.arange(len(tables)), seats, *view)
-        return seats, *view
+    def _turns(
+        self, tables: Array, logs: Logs | None, length: int
+    ) -> tuple[Array, Array, Array, list[History]]:
+        """The seats to act, their observations, their masks, and their history if it is kept."""
+        seats, rows = tables["seat"].astype(np.int64), np.arange(len(tables))
+        history = [logs.read(tables, rows, seats, length)] if logs else []
+        return seats, *self.spec.view(tables, rows, seats), history
 
     def _add_level(self, tables: Array, memories: Array, latest: Array, paths: Array) -> Array:
         """Number the sequences chosen here. Gives each position's first, or 0 if it is forced."""
@@ -193,11 +201,13 @@ class GameTree:
         return results
 
 
-def _retrace(agent: Player, seen: Array, masks: Array, slots: Array, actions: Array) -> None:
+def _retrace(
+    agent: Player, seen: Array, masks: Array, slots: Array, actions: Array, history: list[History]
+) -> None:
     """Have the agent make these moves. Where it might choose another, it is offered only that."""
     taken = np.eye(masks.shape[1], dtype=np.int8)[actions]
-    chances = (np.asarray(agent.probabilities(seen, masks, slots)) * taken).sum(axis=1)
-    agent.act(seen, np.where(chances[:, None] < 1, taken, masks), slots)
+    chances = (np.asarray(agent.probabilities(seen, masks, slots, *history)) * taken).sum(axis=1)
+    agent.act(seen, np.where(chances[:, None] < 1, taken, masks), slots, *history)
 
 
 def _each_member(sets: Array) -> tuple[Array, Array, Array]:

@@ -16,6 +16,7 @@ from cardenvs.core.records import Array
 from cardenvs.core.sets import members
 from cardenvs.core.stream import check_seed
 from cardenvs.envs.aec import CardEnv
+from cardenvs.history import History
 from cardenvs.measures.duplicate import Duplicate, Finished
 from cardenvs.records import Opinion, Record
 from cardenvs.view.replay import replay
@@ -47,8 +48,10 @@ def seat_all(
 
 def ask(player: Player, env: CardEnv) -> int:
     """The player's move for the seat to act."""
-    seen = env.observe(env.agent_selection)
-    actions = player.act(seen["observation"][None], seen["action_mask"][None], _SLOT)
+    seen, history = env.observe(env.agent_selection), []
+    if player.history:
+        history = [History.latest(env.history(env.agent_selection), player.history)]
+    actions = player.act(seen["observation"][None], seen["action_mask"][None], _SLOT, *history)
     action = int(integers(f"the actions of {player.name}", actions, 1)[0])
     if action not in members(env.table.legal):
         raise env.spec.illegal(action, env.table.legal, f"for the agent {player.name}")

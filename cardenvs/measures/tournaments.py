@@ -11,6 +11,7 @@ import numpy as np
 
 from cardenvs import agents
 from cardenvs.agents import AgentLike
+from cardenvs.agents.loading import distinct_names
 from cardenvs.agents.play_statistics import statistic_names
 from cardenvs.core import folders
 from cardenvs.core.errors import InputError, UntrainedRulesWarning
@@ -137,7 +138,7 @@ def _entrants(
 ) -> Iterator[Entrant]:
     """The first `crossed` tables are the cross-play."""
     deals, tables, sides = lineups.shape
-    pairs, names = lineups[0, :crossed], _distinct(list(map(agents.name_of, players)))
+    pairs, names = lineups[0, :crossed], distinct_names(players)
 
     def result(against: str, places: Any, mirror: bool = False) -> Result:
         rewards, wins = (figures[places].reshape(deals, -1).mean(axis=1) for figures in played[:2])
@@ -155,10 +156,3 @@ def _entrants(
         counted = zip(statistic_names(spec.name), *played.counts[number], strict=True)
         profile = {name: float(times / of) if of else None for name, times, of in counted}
         yield Entrant(names[number], rating, met, mixed, profile)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    return [
-        f"{name} ({names[: i + 1].count(name)})" if names.count(name) > 1 else name
-        for i, name in enumerate(names)
-    ]

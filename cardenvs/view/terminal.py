@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from cardenvs.view.notebook import as_html
+
 FORMAT = 1
 
 
@@ -34,6 +36,10 @@ class Printable:
 
     def __rich__(self) -> RenderableType:
         raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        """Notebooks show this."""
+        return as_html(self.__rich__())
 
     def __str__(self) -> str:
         console = Console(color_system=None, width=100)

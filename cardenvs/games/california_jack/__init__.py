@@ -1,9 +1,10 @@
 """California Jack: a two-player trick-taking game of the All Fours family."""
 
-from cardenvs.core.cards import NUM_CARDS, card_name
+from cardenvs.core.cards import CARD_NAMES
 
+from .events import EVENTS, log_deal, log_move
 from .hidden import imagine, recall
-from .observation import OBSERVATION, TRUTH, observe, reveal
+from .observation import OBSERVATION, TRUTH, observe, reveal, reveal_to
 from .options import Options, reward_range, set_options, set_position
 from .rules import deal, payoff, play, start
 from .scene import scene
@@ -11,4 +12,4 @@ from .state import STATE
 from .story import move_words, tell_deal, tell_move
 
 VERSION = 0
-ACTIONS = tuple(map(card_name, range(NUM_CARDS)))
+ACTIONS = CARD_NAMES

@@ -85,7 +85,7 @@ def recall(row: Array, s: State) -> bool:
 @inlined
 def _plays_count_down(s: State) -> bool:
     cards, places = s.played, 0
-    while cards:
+    for _ in range(count(cards)):  # Unlike a `while`, this is left out if the answer is unused.
         places |= 1 << min(FIRST - s.play_order[lowest(cards)], NUM_CARDS)
         cards &= cards - 1
     return places == (1 << count(s.played)) - 1

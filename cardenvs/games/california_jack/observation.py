@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardenvs.core.cards import NO_CARD, NUM_CARDS, RANK, SUIT
+from cardenvs.core.cards import CARD_NAMES, NO_CARD, NUM_CARDS, RANK, RANKS, SUIT, SUIT_NAMES
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import as_record, scale_into
 from cardenvs.core.records import Array, Layout, entry
@@ -17,22 +17,25 @@ _FULL_HAND = (MAX_HAND + 1) / HAND_UNIT
 
 
 class Observation:
-    hand: Array = entry("The cards that you hold", NUM_CARDS)
+    hand: Array = entry("The cards that you hold", NUM_CARDS, labels=CARD_NAMES)
     shown: Array = entry(
         "Each card drawn in sight of both players, held or played: its place in the deck / 128",
         NUM_CARDS,
+        labels=CARD_NAMES,
     )
     opponent_shown: Array = entry(
-        "Cards that you saw your opponent draw, not yet played", NUM_CARDS
+        "Cards that you saw your opponent draw, not yet played", NUM_CARDS, labels=CARD_NAMES
     )
     played: Array = entry(
-        "Each card in a finished trick: 1 - the number played before it / 128", NUM_CARDS
+        "Each card in a finished trick: 1 - the number played before it / 128",
+        NUM_CARDS,
+        labels=CARD_NAMES,
     )
-    trump: Array = entry("The trump suit", 4)
-    led_suit: Array = entry("The suit of the card led to this trick, if any", 4)
-    led_rank: Array = entry("Its rank", 13)
-    top_suit: Array = entry("The suit of the stock's top card, if any", 4)
-    top_rank: Array = entry("Its rank", 13)
+    trump: Array = entry("The trump suit", 4, labels=SUIT_NAMES)
+    led_suit: Array = entry("The suit of the card led to this trick, if any", 4, labels=SUIT_NAMES)
+    led_rank: Array = entry("Its rank", 13, labels=RANKS)
+    top_suit: Array = entry("The suit of the stock's top card, if any", 4, labels=SUIT_NAMES)
+    top_rank: Array = entry("Its rank", 13, labels=RANKS)
     room: Array = entry(
         "For you, then your opponent, by suit: how many of the cards that the other has not seen"
         " can be of that suit, given each failure to follow, / 6",
@@ -52,12 +55,14 @@ class Observation:
     single_hand: float = entry("`episode` is `hand`")
     target: float = entry("`target` / 100")
     suits: float = entry("`suits` / 4")
-    ranks: Array = entry("The ranks in the deck", 13)
+    ranks: Array = entry("The ranks in the deck", 13, labels=RANKS)
 
 
 class Truth(Observation):
-    opponent_hand: Array = entry("The cards that `player_1` holds", NUM_CARDS)
-    stock: Array = entry("Each card's height in the stock, / 52: 0 if it is not there", NUM_CARDS)
+    opponent_hand: Array = entry("The cards that your opponent holds", NUM_CARDS, labels=CARD_NAMES)
+    stock: Array = entry(
+        "Each card's height in the stock, / 52: 0 if it is not there", NUM_CARDS, labels=CARD_NAMES
+    )
 
 
 OBSERVATION, TRUTH = Layout(Observation), Layout(Truth)
@@ -105,9 +110,14 @@ def _write_card(card: int, suit: Array, rank: Array) -> None:
 
 @kernel
 def reveal(s: State, row: Array) -> None:
-    observe(s, 0, row)
+    reveal_to(s, 0, row)
+
+
+@inlined
+def reveal_to(s: State, seat: int, row: Array) -> None:
+    observe(s, seat, row)
     truth: Truth = as_record(row, _TRUTH_DTYPE)
-    write_flags(s.hand[1], truth.opponent_hand)
+    write_flags(s.hand[1 - seat], truth.opponent_hand)
     for card in range(NUM_CARDS):
         truth.stock[card] = 0
     for place in range(s.drawn, s.deck_size):

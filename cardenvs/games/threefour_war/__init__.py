@@ -1,7 +1,8 @@
 """ThreeFour War: a split-pot betting game against two hidden dummies."""
 
+from .events import EVENTS, log_deal, log_move
 from .hidden import imagine, recall
-from .observation import OBSERVATION, TRUTH, observe, reveal
+from .observation import OBSERVATION, TRUTH, observe, reveal, reveal_to
 from .options import Options, reward_range, set_options, set_position
 from .rules import deal, play, start
 from .scene import scene

@@ -18,6 +18,7 @@ from .state import (
     MAX_FLIPPED,
     MAX_PLAYERS,
     PEEK_UNIT,
+    PHASE_NAMES,
     RAISE_UNIT,
     STREETS,
     THREE,
@@ -35,9 +36,11 @@ _SEATS = MAX_PLAYERS
 
 
 class Observation:
-    phase: Array = entry("Betting, peek offer, fourth card, declaring or showdown", 5)
+    phase: Array = entry(
+        "Betting, peek offer, fourth card, declaring or showdown", 5, labels=PHASE_NAMES
+    )
     street: float = entry("0 to 2 for the up-cards dealt, then one more each pass, / 4", high=4)
-    down_card: Array = entry("Your down card: 2 to 9, ten-value or ace", 10)
+    down_card: Array = entry("Your down card: 2 to 9, ten-value or ace", 10, labels="23456789TA")
     totals: Array = entry("Your cards' total for high and for low, / 44", 2)
     three_dummy: Array = entry("The flipped cards of the 3-card dummy", 3)
     four_dummy: Array = entry("The flipped cards of the 4-card dummy", 4)
@@ -173,10 +176,16 @@ def _counted_from(s: State, observer: int, seats: int) -> int:
 
 @kernel
 def reveal(s: State, row: Array) -> None:
-    observe(s, 0, row)
+    reveal_to(s, 0, row)
+
+
+@inlined
+def reveal_to(s: State, observer: int, row: Array) -> None:
+    observe(s, observer, row)
     truth: Truth = as_record(row, _TRUTH_DTYPE)
     for seat in range(MAX_PLAYERS):
-        truth.down_cards[seat] = _face(s.cards[seat, 0])
+        place = _place(s, observer, seat) if seat < s.num_players else seat
+        truth.down_cards[place] = _face(s.cards[seat, 0])
     for half in range(2):
         for place in range(DUMMY_SIZE[half]):
             truth.dummies[half * DUMMY_SIZE[THREE] + place] = _face(s.dummy[half, place])

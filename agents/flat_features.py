@@ -1,0 +1,260 @@
+"""The `features` encoding: a kit's features as one flat vector, for any library's stock network."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cardenvs.agents import recalling
+from cardenvs.agents.base import as_view, refuse
+from cardenvs.agents.constants import Constants, present_constants
+from cardenvs.agents.kit import kit
+from cardenvs.agents.parts import Flat, Places
+from cardenvs.core.cards import NUM_CARDS
+from cardenvs.core.compiling import inlined, loop
+from cardenvs.core.errors import InputError, one_of
+from cardenvs.core.game import NOBODY, Game, Table
+from cardenvs.core.raw_actions import NO_ACTION
+from cardenvs.core.records import Array, Layout
+from cardenvs.core.sets import has, read_flags
+from cardenvs.core.threads import share_out
+from cardenvs.specs import ENCODINGS, Spec
+
+
+class FlatView(NamedTuple):
+    """What one seat is shown in each of N games, under the `features` encoding.
+
+    Attributes:
+        observations: float32 [N, F].
+        masks: int8 [N, P], with 1 for each legal action.
+        raw_actions: int64 [N, P], the game's own action for each, or -1 for an empty place.
+    """
+
+    observations: Array
+    masks: Array
+    raw_actions: Array
+
+    def spread(self, values: Array, width: int, fill: float = 0.0) -> Array:
+        """Move a value for each legal action to the column of the game's own action.
+
+        Args:
+            values: [N, P], such as probabilities.
+            width: How many actions the game has.
+            fill: The value of every other column.
+        """
+        spread, legal = np.full((len(values), width), fill, values.dtype), self.masks.nonzero()
+        spread[legal[0], self.raw_actions[legal]] = values[legal]
+        return spread
+
+
+class FlatFeatures:
+    """Turns raw observations and masks into features. It sees nothing else, so no card can leak.
+
+    Args:
+        spec: The game and its options.
+        constants: The fitted numbers of a saved policy. By default they are today's.
+
+    Attributes:
+        layout: Maps each field of the features to its slice.
+        actions: The name of each action.
+        places: How many of the actions are places in the hand. The rest are the game's own.
+        version: Changes when the features or the actions do.
+    """
+
+    def __init__(self, spec: Spec, constants: Constants | None = None) -> None:
+        parts = kit(spec.name)
+        if parts.flat is None:
+            raise InputError(f"{spec.name} has no features encoding: its kit lacks the part `flat`")
+        self.spec, self.constants = spec.raw, constants or present_constants(spec.name)
+        self.version = parts.flat.VERSION
+        self.places, self.actions = 0, self.spec.actions
+        fields = dict(parts.flat.LAYOUT.fields)
+        if parts.places:
+            self.places = int(parts.places.most_cards(spec.tables(1)[0]))
+            names = tuple(f"place_{place}" for place in range(self.places))
+            self.actions = names + self.actions[NUM_CARDS:]
+            fields |= {
+                f"{place}.{name}": replace(field, meaning=f"{place}: {field.meaning}")
+                for place in names
+                for name, field in parts.places.LAYOUT.fields.items()
+            }
+        self.layout = Layout(fields)
+        self._loops = _loops(spec.game, parts.flat, parts.places)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FlatFeatures, (self.spec, self.constants)
+
+    def __deepcopy__(self, memo: object) -> "FlatFeatures":
+        return self
+
+    def __call__(self, observations: ArrayLike, masks: ArrayLike) -> FlatView:
+        """The features of any seat's observations, on or off turn.
+
+        Args:
+            observations: Raw ones, [N, D]. A single one counts as [1, D].
+            masks: Their raw action masks, [N, A].
+        """
+        return self._encode(as_view(self.spec, observations, masks), trusted=False, threads=1)
+
+    def _encode(self, raw: tuple[Array, Array], trusted: bool, threads: int) -> FlatView:
+        games, actions = len(raw[0]), len(self.actions)
+        view = FlatView(
+            np.empty((games, self.layout.size), np.float32),
+            np.empty((games, actions), np.int8),
+            np.empty((games, actions), np.int64),
+        )
+        layout = self.layout
+        fixed = self.constants.features, self.places, layout.scale, layout.low, layout.high
+
+        def encode(start: int, stop: int) -> None:
+            scratch = self.spec.tables(1)
+            refuse(self._loops.encode(*raw, trusted, *fixed, scratch, *view, start, stop))
+
+        share_out(encode, (), games, threads)
+        return view
+
+    def raw_actions(self, tables: Array, rows: Array, seats: Array) -> Array:
+        """`FlatView.raw_actions`, straight from the records. Nothing is checked.
+
+        Args:
+            tables: The games' records.
+            rows: The games to look at, as int64.
+            seats: The seat in each of those, as int64. Seat -1, nobody, holds no cards.
+        """
+        actions = np.empty((len(rows), len(self.actions)), np.int64)
+        self._loops.raw_actions(tables, rows, seats, self.places, actions)
+        return actions
+
+
+class FeatureSpec(Spec):
+    """A game with `encoding="features"`, whose `layout` and `actions` describe that form.
+
+    Args:
+        name: The game.
+        options: Those of its options that differ from the defaults.
+
+    Attributes:
+        features: Turns raw observations and masks into this form.
+    """
+
+    encoding = "features"
+
+    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+        super().__init__(name, options)
+        self.features = features = FlatFeatures(Spec(name, options))
+        self.layout, self.actions = features.layout, features.actions
+        self.version = features.version
+
+    @property
+    def raw(self) -> Spec:
+        return self.features.spec
+
+    def encode_trusted(
+        self, observations: Array, masks: Array, threads: int = 1
+    ) -> tuple[Array, Array]:
+        return self.features._encode((observations, masks), True, threads)[:2]
+
+    def raw_actions(self, tables: Array, rows: Array, seats: Array | None = None) -> Array:
+        seats = tables["seat"][rows].astype(np.int64) if seats is None else seats
+        return self.features.raw_actions(tables, rows, seats)
+
+    def decode(self, tables: Array, rows: Array, actions: Array) -> Array:
+        return chosen(self.raw_actions(tables, rows), actions) if self.features.places else actions
+
+
+def encoded_spec(game: str, encoding: str, options: Mapping[str, Any]) -> Spec:
+    """The spec of a game in either encoding.
+
+    Args:
+        game: The game.
+        encoding: `raw` or `features`.
+        options: The game's options.
+    """
+    kind = Spec if one_of("encoding", encoding, ENCODINGS) == "raw" else FeatureSpec
+    return kind(game, options)
+
+
+def chosen(table: Array, actions: Array) -> Array:
+    """Each row's entry for its action, or -1 if that is out of range.
+
+    Args:
+        table: [N, P].
+        actions: int64 [N].
+    """
+    entries = np.empty(len(actions), np.int64)
+    _choose_each(table, actions, entries)
+    return entries
+
+
+@loop()
+def _choose_each(table: Array, actions: Array, entries: Array) -> None:
+    for i, action in enumerate(actions):
+        entries[i] = table[i, action] if 0 <= action < table.shape[1] else NO_ACTION
+
+
+class _Loops(NamedTuple):
+    encode: Callable[..., int]
+    raw_actions: Callable[..., None]
+
+
+@cache
+def _loops(game: Game, flat: Flat, hand: Places | Any) -> _Loops:
+    recall, has_places = recalling.checked_recall(game), hand is not None
+    state_size = flat.LAYOUT.size
+    num_actions, first_other = len(game.ACTIONS), NUM_CARDS * has_places
+
+    @inlined
+    def list_actions(s: Table, seat: int, places: int, actions: Array) -> bool:
+        """False if the hand has too many cards for the places."""
+        for i in range(len(actions)):
+            actions[i] = NO_ACTION if i < places else first_other + i - places
+        if has_places and seat != NOBODY:
+            return hand.sort_hand(s, seat, actions[:places])
+        return True
+
+    @loop(game, flat, recalling)
+    def encode(
+        observations: Array,
+        masks: Array,
+        trusted: bool,
+        constants: Any,
+        places: int,
+        scale: Array,
+        low: Array,
+        high: Array,
+        scratch: Array,
+        features: Array,
+        new_masks: Array,
+        actions: Array,
+        start: int,
+        stop: int,
+    ) -> int:
+        s = scratch[0]
+        for i in range(start, stop):
+            if trusted:  # With its answer unused, the compiler leaves out all of the checks.
+                game.recall(observations[i], s)
+            elif not recall(observations[i], s):
+                return i
+            if not list_actions(s, 0, places, actions[i]):
+                return i
+            row, legal = features[i], read_flags(masks[i, :num_actions])
+            for j, action in enumerate(actions[i]):
+                new_masks[i, j] = has(legal, action & 63)
+            for j in range(len(row)):
+                row[j] = 0
+            flat.state_features(s, constants, row)
+            if has_places:
+                hand.place_features(s, actions[i, :places], row[state_size:])
+            for j in range(len(row)):
+                row[j] = min(max(row[j] * scale[j], low[j]), high[j])
+        return -1
+
+    @loop(game, flat)
+    def raw_actions(tables: Array, rows: Array, seats: Array, places: int, actions: Array) -> None:
+        for i, row in enumerate(rows):
+            list_actions(tables[row], seats[i], places, actions[i])
+
+    return _Loops(encode, raw_actions)

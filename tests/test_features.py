@@ -1,0 +1,284 @@
+"""The `features` encoding: the same game, shown in another form."""
+
+import copy
+import itertools
+import pickle
+from dataclasses import replace
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from hypothesis import given
+from pettingzoo.test import api_test, parallel_api_test, seed_test
+
+import cardenvs
+from cardenvs import agents
+from cardenvs.agents.constants import present_constants
+from cardenvs.agents.flat_features import FlatFeatures
+from cardenvs.agents.kit import kit
+from cardenvs.measures.recording import record_game
+from cardenvs.train import evaluate, exploit, tournament
+from tests.helpers import (
+    CJ,
+    MICRO,
+    WAR,
+    any_table,
+    cards,
+    dealt,
+    every_table,
+    positions,
+    random_actions,
+    seeds,
+    turns,
+)
+
+
+class FirstPlace:
+    encoding = "features"
+
+    def act(self, observation, action_mask):
+        return action_mask.argmax(axis=-1)
+
+    def probabilities(self, observation, action_mask):
+        return np.eye(action_mask.shape[-1])[self.act(observation, action_mask)]
+
+
+class FirstPlaces(FirstPlace):
+    batched = True
+
+
+class ByHand:
+    """The same play, from an agent that makes its own features."""
+
+    batched = True
+
+    def __init__(self, game, **options):
+        self.features = FlatFeatures(cardenvs.spec(game, **options))
+
+    def act(self, observation, action_mask):
+        view = self.features(observation, action_mask)
+        return view.raw_actions[np.arange(len(action_mask)), view.masks.argmax(axis=1)]
+
+    def probabilities(self, observation, action_mask):
+        return np.eye(action_mask.shape[1])[self.act(observation, action_mask)]
+
+
+@every_table
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_checkers_accept_it(game, options):
+    options = options | {"encoding": "features"}
+    api_test(cardenvs.make(game, **options), num_cycles=40)
+    seed_test(lambda: cardenvs.make(game, **options), num_cycles=10)
+    parallel_api_test(cardenvs.make_parallel(game, **options), num_cycles=10)
+    env = gymnasium.make(f"cardenvs/{game}-v0", illegal_action="random", **options)
+    check_env(env, skip_render_check=True)
+
+
+@every_table
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_sb3_accepts_it(game, options):
+    checker = pytest.importorskip("stable_baselines3.common.env_checker")
+    settings = {"encoding": "features", "illegal_action": "random"}
+    checker.check_env(gymnasium.make(f"cardenvs/{game}-v0", **settings, **options))
+
+
+@given(any_table, seeds)
+def test_every_seat_at_every_step_gets_a_bounded_function_of_its_raw_observation(table, seed):
+    game, options = table
+    env, raw = cardenvs.make(game, encoding="features", **options), cardenvs.make(game, **options)
+    env.reset(seed=seed)
+    raw.reset(seed=seed)
+    given, plain = [], []
+    for action in itertools.chain(turns(env, seed), [None]):
+        given += map(env.observe, env.agents)
+        plain += map(raw.observe, env.agents)
+        if action is not None:
+            assert env.from_raw(env.to_raw(action)) == action
+            raw.step(env.to_raw(action))
+    assert (env.record(), env.rewards) == (raw.record(), raw.rewards)
+    assert all(map(env.observation_space("player_0").contains, given))
+    # Backwards and all at once, so that nothing left over from one row can pass for another's.
+    view = FlatFeatures(raw.spec)(*([seen[key] for seen in plain[::-1]] for key in plain[0]))
+    np.testing.assert_array_equal(view.observations[::-1], [s["observation"] for s in given])
+    np.testing.assert_array_equal(view.masks[::-1], [s["action_mask"] for s in given])
+    width = len(raw.spec.actions)
+    assert (view.spread(view.masks, width)[::-1] == [s["action_mask"] for s in plain]).all()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_batch_plays_the_raw_batchs_games(game, threads):
+    batch = cardenvs.make_batch(game, 600, encoding="features", threads=threads, episode="hand")
+    raw, rng = cardenvs.make_batch(game, 600, episode="hand"), np.random.default_rng(0)
+    step, plain, features = batch.reset(seed=0), raw.reset(seed=0), FlatFeatures(raw.spec)
+    for turn in range(120):
+        view = features(*plain[:2])
+        np.testing.assert_equal((*step, batch.raw_actions()), (*view[:2], *plain[2:], view[2]))
+        actions = random_actions(step.action_mask, rng)
+        kept, active = actions.copy(), rng.random(600) < 0.8 if turn % 2 else None
+        plain = raw.step(batch.to_raw(actions), active)
+        step = batch.step(actions, active)
+        assert (actions == kept).all()
+    assert (batch.observe(step.seat) == step.observation).all()
+    assert (batch.state() == raw.state()).all()
+
+
+def test_our_agents_can_play_in_a_batch(game):
+    batch, agent = cardenvs.make_batch(game, 9, encoding="features"), agents.load("heuristic", game)
+    raw = cardenvs.make_batch(game, 9)
+    batch.reset(seed=0)
+    step = raw.reset(seed=0)
+    for _ in range(20):
+        batch.step(batch.ask(agent, batch.all))
+        step = raw.step(agent.act(*step[:2]))
+    assert (batch.state() == raw.state()).all()
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_the_vector_env_plays_the_raw_envs_games(game, mode):
+    name, settings = f"cardenvs/{game}-v0", {"autoreset_mode": mode, "episode": "hand"}
+    envs = gymnasium.make_vec(name, 8, encoding="features", **settings)
+    raw, rng = gymnasium.make_vec(name, 8, **settings), np.random.default_rng(0)
+    step, plain, endings = envs.reset(seed=0), raw.reset(seed=0), 0
+    features = FlatFeatures(cardenvs.spec(game))
+    for _ in range(60):
+        assert (step[0] == features(plain[0], raw.action_masks()).observations).all()
+        actions = random_actions(envs.action_masks(), rng)
+        plain = raw.step(envs.raw_actions()[np.arange(8), actions])
+        step = envs.step(actions)
+        np.testing.assert_equal(step[1:4], plain[1:4])
+        assert all(
+            row is None or row.shape == step[0].shape[1:] for row in step[4].get("final_obs", [])
+        )
+        endings += step[2].sum()
+    assert endings > 8
+
+
+def test_places_hold_the_playable_cards_first_from_cheap_to_dear():
+    env = dealt(CJ, "9c Tc 3c As 4c 3d 5c Kc 6c 2s 7c 5s Ks", [5], encoding="features")
+    assert env.raw_actions().tolist() == cards("Kc Tc 5s 2s As 3d")
+    assert env.last()[0]["action_mask"].tolist() == [1, 1, 1, 1, 1, 0]
+    assert (env.to_raw(1), env.from_raw(cards("As")[0])) == (cards("Tc")[0], 4)
+    lines = dict(
+        line.split(None, 1) for line in env.spec.describe(env.last()[0]["observation"]).splitlines()
+    )
+    assert (lines["place_1.wins"], lines["place_3.own_gain"]) == ("1", "2")
+    assert lines["point_cards"] == "yours=2 unseen"
+
+
+@pytest.mark.parametrize("stock", ["face_up", "top_only"])
+def test_renaming_the_suits_changes_no_feature(stock):
+    rng = np.random.default_rng(0)
+    for seed in range(20):
+        deck, suits = rng.permutation(52), rng.permutation(4)
+        renamed = 13 * suits[np.arange(52) // 13] + np.arange(52) % 13
+        env, twin = (
+            cardenvs.make(CJ, encoding="features", episode="hand", stock=stock) for _ in "ab"
+        )
+        env.reset(options={"dealer": 0, "decks": [deck]})
+        twin.reset(options={"dealer": 0, "decks": [renamed[deck]]})
+        for action in turns(env, seed):
+            np.testing.assert_equal(twin.last()[0], env.last()[0])
+            twin.step(twin.from_raw(renamed[env.to_raw(action)]))
+
+
+@pytest.mark.parametrize(("game", "version", "total"), [(CJ, 0, 55754.08), (WAR, 0, 7447.709)])
+def test_the_features_change_only_with_their_version(game, version, total):
+    features = FlatFeatures(cardenvs.spec(game))
+    view = features(*positions(game, steps=150))
+    weights = np.random.default_rng(0).random(features.layout.size)
+    assert features.version == cardenvs.spec(game, encoding="features").version == version
+    assert (np.abs(view.observations) @ weights).sum() == pytest.approx(total, rel=1e-5)
+
+
+def test_a_policys_own_constants_are_used():
+    spec, today = cardenvs.spec(WAR), present_constants(WAR)
+    old = FlatFeatures(spec, today._replace(features=today.features._replace(power=3.0)))
+    seen = positions(WAR)
+    changed = (pickle.loads(pickle.dumps(old))(*seen)[0] != FlatFeatures(spec)(*seen)[0]).any(
+        axis=0
+    )
+    assert np.flatnonzero(changed).tolist() == [old.layout["value"].start]
+
+
+@pytest.mark.parametrize("agent", [FirstPlace(), FirstPlaces()])
+def test_an_agent_that_asks_for_features_gets_them_everywhere(agent):
+    def everywhere(agent):
+        env = gymnasium.make("cardenvs/california_jack-v0", opponents=agent, seat=0, **MICRO)
+        league = tournament(CJ, [agent, "heuristic"], games=20, workers=1, **MICRO)
+        return (
+            evaluate(CJ, agent, "random", games=40, **MICRO).results[0].reward,
+            [entrant.results[0].reward for entrant in league.entrants],
+            record_game(CJ, [agent], seed=0, **MICRO).actions,
+            exploit(CJ, agent, **MICRO).exploitability,
+            [env.reset(seed=seed)[0].tolist() for seed in range(8)],
+        )
+
+    assert everywhere(agent) == everywhere(ByHand(CJ, **MICRO))
+
+
+def test_copies_play_on_alike(game):
+    env, batch = (
+        cardenvs.make(game, encoding="features"),
+        cardenvs.make_batch(game, 2, encoding="features"),
+    )
+    env.reset(seed=0)
+    actions = batch.reset(seed=0).action_mask.argmax(axis=1)
+    for clone in (copy.deepcopy, lambda original: pickle.loads(pickle.dumps(original))):
+        np.testing.assert_equal(clone(env).last(), env.last())
+        np.testing.assert_equal(clone(batch).step(actions), copy.deepcopy(batch).step(actions))
+
+
+@pytest.mark.parametrize("action", [2, 6, -1, 30])
+def test_an_illegal_place_is_refused_or_replaced(action):
+    def following(**settings):
+        return dealt(
+            CJ, "9c Tc 3c As 4c 3d 5c 4d 6c 5d 7c 6d Ks", [5], encoding="features", **settings
+        )
+
+    env = following()
+    with pytest.raises(cardenvs.IllegalActionError, match=r"legal: 0 \(place_0\), 1 \(place_1\)$"):
+        env.step(action)
+    assert len(env.record().actions) == 1
+    env = following(illegal_action="random")
+    env.step(action)
+    assert env.infos["player_1"] == {"illegal_actions": 1}
+    assert env.record().actions[1] in cards("Tc As")
+
+
+def test_an_illegal_place_is_refused_in_a_batch_and_from_an_agent():
+    class Stray(FirstPlaces):
+        def act(self, observation, action_mask):
+            return np.full(len(action_mask), 6)
+
+    batch = cardenvs.make_batch(CJ, 2, encoding="features")
+    batch.reset(seed=0)
+    with pytest.raises(
+        cardenvs.IllegalActionError, match=r"6 is illegal .* game 1; .* \(place_5\)"
+    ):
+        batch.step([0, 6])
+    with pytest.raises(cardenvs.IllegalActionError, match=r"agent Stray; legal: 0 \(place_0\)"):
+        evaluate(CJ, Stray(), "random", games=4)
+
+
+def test_bad_input_is_named(monkeypatch):
+    env = dealt(CJ, "2c 3c", encoding="features", hand_size=1)
+    misspelt = type("Mine", (FirstPlace,), {"encoding": "feature"})()
+    observations, masks = positions(CJ, steps=0)
+    for call, message in [
+        (lambda: cardenvs.make(CJ, encoding="feature"), "did you mean 'features'"),
+        (lambda: evaluate(CJ, misspelt, games=2), "unknown Mine encoding 'feature'"),
+        (lambda: env.to_raw(1), "has no action 1 now"),
+        (lambda: env.from_raw(1), "has no raw action 1 now"),
+        (lambda: env.from_raw(-1), "has no raw action -1 now"),
+        (lambda: env.to_raw([0, 0]), r"must be integers of shape \(\)"),
+        (lambda: env.spec.describe(observations[0]), "this layout describes numbers of shape"),
+        (lambda: env.spec.features(observations, masks), "cannot come from this game"),
+        (lambda: FlatFeatures(cardenvs.spec(CJ))(observations * np.nan, masks), "cannot come"),
+    ]:
+        with pytest.raises(cardenvs.InputError, match=message):
+            call()
+    bare = replace(kit(WAR), flat=None)
+    monkeypatch.setattr("cardenvs.agents.flat_features.kit", lambda game: bare)
+    with pytest.raises(cardenvs.InputError, match="threefour_war has no features encoding"):
+        cardenvs.spec(WAR, encoding="features")
