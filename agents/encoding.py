@@ -1,8 +1,8 @@
-"""From observations to a network's input: the kit's features, or else the observation itself."""
+"""From raw observations to a network's input, which is one float32 row for each."""
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,66 +15,74 @@ from cardenvs.core.compiling import loop
 from cardenvs.core.errors import InputError
 from cardenvs.core.game import Game
 from cardenvs.core.records import Array
-from cardenvs.core.sets import lowest
+from cardenvs.core.sets import count, lowest
 from cardenvs.specs import Spec
 
 
-class Encoded(NamedTuple):
-    state_features: Array
-    """[N, state_size]."""
-    action_features: Array
-    """[M, action_size], for every legal action of every row."""
-    rows: Array
-    """[M], the row of each."""
-    actions: Array
-    """[M], the action of each."""
-
-
 class Encoder:
-    """`reads_play` adds the belief's features. `constants` default to the kit's present ones."""
+    """This kind leaves observations raw. `constants` default to the kit's present ones."""
+
+    version: int | None = None
+    action_size = 0
+
+    def __init__(self, spec: Spec, constants: Constants | None = None) -> None:
+        self.spec, self.constants = spec, constants or present_constants(spec.name)
+        self.state_size = spec.layout.size
+
+    def __call__(self, observations: Array) -> Array:
+        return observations
+
+
+class FeatureEncoder(Encoder):
+    """The kit's features, for our own network. `reads_play` adds those of the belief.
+
+    A row holds the state features, and then a slot for each legal action: its number plus 1, and
+    its features. Rows with fewer actions end in zeros, and any more empty slots change nothing.
+    """
 
     def __init__(
-        self, spec: Spec, reads_play: bool = False, constants: Constants | None = None
+        self, spec: Spec, constants: Constants | None = None, reads_play: bool = False
     ) -> None:
-        self.spec, self.reads_play = spec, reads_play
-        self.constants = constants or present_constants(spec.name)
+        super().__init__(spec, constants)
+        self.reads_play = reads_play
         features, belief = self._parts()
-        self.version = features.VERSION if features else None
-        self.state_size = features.STATE_SIZE if features else spec.layout.size
-        self.action_size = features.ACTION_SIZE if features else 0
-        if reads_play:
-            if not (features and belief):
-                raise InputError(f"reads_play is not offered for {spec.name}")
-            self.state_size += belief.STATE_SIZE
-            self.action_size += belief.ACTION_SIZE
+        self.version = features.VERSION
+        self.state_size = features.STATE_SIZE + (belief.STATE_SIZE if belief else 0)
+        self.action_size = features.ACTION_SIZE + (belief.ACTION_SIZE if belief else 0)
+        self._slots = 0
 
-    def __call__(self, observations: Array) -> Encoded:
-        most = len(observations) * len(self.spec.actions) if self.action_size else 0
-        by_action = np.empty((most, self.action_size), np.float32)
-        rows, actions = np.empty((2, most), np.int64)
+    def __call__(self, observations: Array) -> Array:
         features, belief = self._parts()
-        if not features:
-            return Encoded(observations, by_action, rows, actions)
-        by_state = np.empty((len(observations), self.state_size), np.float32)
+        slots, encode = self._slots, _encode_loop(self.spec.game, features, belief)
+        inputs = np.empty((len(observations), self._width(slots)), np.float32)
         constants = self.constants.features, self.constants.belief if belief else ()
         scratch = self.spec.tables(2), np.zeros(1, belief.BELIEF if belief else np.int8)
-        encode = _encoder(self.spec.game, features, belief)
-        refused, used = encode(
-            observations, *constants, *scratch, by_state, by_action, rows, actions
-        )
+        refused, needed = encode(observations, *constants, *scratch, slots, inputs)
         refuse(refused)
-        return Encoded(by_state, by_action[:used], rows[:used], actions[:used])
+        if needed > slots:  # No game says how many actions can be legal at once.
+            self._slots = needed
+            return self(observations)
+        return inputs[:, : self._width(needed)]
 
-    def _parts(self) -> tuple[Features | None, Belief | None]:
+    def _width(self, slots: int) -> int:
+        return self.state_size + slots * (1 + self.action_size)
+
+    def _parts(self) -> tuple[Features, Belief | None]:
         """Looked up when needed, since an encoder that held modules could not be copied."""
-        parts = kit(self.spec.name)
+        parts, game = kit(self.spec.name), self.spec.name
+        if self.reads_play and not (parts.features and parts.belief):
+            raise InputError(f"reads_play is not offered for {game}")
+        if not parts.features:
+            raise InputError(f"{game} has no features: use encoding raw")
         return parts.features, parts.belief if self.reads_play else None
 
 
 @cache
-def _encoder(game: Game, features: Features, belief: Any) -> Callable[..., tuple[int, int]]:
+def _encode_loop(game: Game, features: Features, belief: Any) -> Callable[..., tuple[int, int]]:
     recall, reads_play = recalling.checked_recall(game), belief is not None
     state_size, action_size = features.STATE_SIZE, features.ACTION_SIZE
+    first_slot = state_size + (belief.STATE_SIZE if belief else 0)
+    slot_size = 1 + action_size + (belief.ACTION_SIZE if belief else 0)
 
     @loop(game, features, recalling, *[belief] * reads_play)
     def encode(
@@ -83,29 +91,32 @@ def _encoder(game: Game, features: Features, belief: Any) -> Callable[..., tuple
         belief_constants: Any,
         scratch: Array,
         beliefs: Array,
-        by_state: Array,
-        by_action: Array,
-        rows: Array,
-        actions: Array,
+        slots: int,
+        inputs: Array,
     ) -> tuple[int, int]:
-        s, used = scratch[0], 0
+        """Gives the row that was refused, or -1, and the most slots that a row needs."""
+        s, needed = scratch[0], 0
         for i in range(len(observations)):
             if not recall(observations[i], s) or s.seat != 0:
-                return i, used
-            features.state_features(s, feature_constants, by_state[i])
+                return i, needed
+            legal, row, start = s.legal if slot_size > 1 else 0, inputs[i], first_slot
+            needed = max(needed, count(legal))
+            if needed > slots:
+                continue
+            features.state_features(s, feature_constants, row)
             if reads_play:
                 scratch[1] = s
                 belief.infer(s, scratch[1], belief_constants, beliefs[0])
-                belief.state_features(s, beliefs[0], by_state[i, state_size:])
-            legal = s.legal if len(by_action) else 0
+                belief.state_features(s, beliefs[0], row[state_size:])
             while legal:
                 action = lowest(legal)
-                rows[used], actions[used] = i, action
-                features.action_features(s, action, by_action[used])
+                row[start] = action + 1
+                features.action_features(s, action, row[start + 1 :])
                 if reads_play:
-                    belief.action_features(s, action, beliefs[0], by_action[used, action_size:])
+                    belief.action_features(s, action, beliefs[0], row[start + 1 + action_size :])
                 legal &= legal - 1
-                used += 1
-        return -1, used
+                start += slot_size
+            row[start:] = 0
+        return -1, needed
 
     return encode

@@ -15,6 +15,7 @@ from cardenvs.agents.feature_player import FeaturePlayer
 from cardenvs.agents.flat_features import FeatureSpec
 from cardenvs.agents.foreign import Copies, call_factory, check_agent, copier, declared_encoding
 from cardenvs.agents.kit import kit
+from cardenvs.agents.policy_files import description_path, is_a_learners, load_learner_policy
 from cardenvs.agents.scripted import ScriptedAgent
 from cardenvs.agents.search import SearchAgent
 from cardenvs.agents.uniform import RandomAgent
@@ -64,7 +65,7 @@ def load(
     if label.endswith(".zip"):
         raise InputError(f"loading an SB3 zip runs code from it; if you trust it, say sb3:{label}")
     if os.path.exists(label):  # noqa: PTH110 (Path raises for names that no file could have)
-        return _load_neural(label, Path(label), spec, seed)
+        return _load_saved(label, Path(label), spec, seed)
     if factory := _factory(label, game):
         return _from_factory(factory, label, game, options, seed)
     others = ("a run folder", "a policy file", "module:factory", "sb3:model.zip")
@@ -92,11 +93,16 @@ def _load_built_in(name: str, spec: Spec, seed: int | None) -> Agent:
         return RandomAgent(name, spec, seed)
     parts = kit(spec.name)
     if name == "champion" and parts.champion:
-        return _load_neural(name, parts.champion, spec, seed)
+        return _load_saved(name, parts.champion, spec, seed)
     return ScriptedAgent(name, spec, seed, parts.rules[name].__name__)
 
 
-def _load_neural(name: str, path: Path, spec: Spec, seed: int | None) -> Agent:
+def _load_saved(name: str, path: Path, spec: Spec, seed: int | None) -> Agent:
+    if is_a_learners(path := description_path(path)):
+        with needs_extra("train"):
+            agent = load_learner_policy(path, spec)
+        agent = _from_object(agent, spec.name, seed, spec.options)
+        return agent.seeded(seed) if isinstance(agent, BaseAgent) else agent
     with needs_extra("train"):
         from cardenvs.agents.policies import load_policy
 

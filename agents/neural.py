@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
+from torch import Tensor, nn
 
+from cardenvs.agents.architecture import Architecture, device_of
 from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
-from cardenvs.agents.network import Network, onednn
+from cardenvs.agents.networks import onednn
+from cardenvs.agents.sampling import sample
 from cardenvs.agents.value_baseline import observed_baselines
-from cardenvs.core.compiling import loop
 from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.records import Array
-from cardenvs.core.stream import Stream, fraction
 from cardenvs.specs import Spec
 
 if hasattr(os, "register_at_fork"):
@@ -50,21 +50,37 @@ class SamplingAgent(PolicyAgent):
 
 
 class NeuralAgent(SamplingAgent):
-    """`trained_on` holds the options of each kind of table in the network's training."""
+    """The agent of a network. `new_agent` makes one, and `agents.load` reads one.
+
+    Attributes:
+        network: The torch module, which must be in eval mode when the agent plays.
+        encoder: Turns raw observations into the network's input.
+        temperature: The logits are divided by this.
+        trained_on: The options of each kind of table in the network's training.
+    """
 
     def __init__(
         self,
         name: str,
-        spec: Spec,
         seed: int | None,
-        network: Network,
+        architecture: Architecture,
+        network: nn.Module,
         temperature: float,
         trained_on: Sequence[Mapping[str, Any]],
     ) -> None:
-        super().__init__(name, spec, seed)
-        self.network = network
+        super().__init__(name, architecture.spec, seed)
+        self.architecture, self.encoder, self.network = architecture, architecture.encoder, network
         self.temperature = temperature
         self.trained_on = trained_on
+
+    def outputs(self, inputs: Array) -> tuple[Tensor, Tensor]:
+        """Run the network, for logits of shape [N, A] and values of shape [N], with gradients.
+
+        Args:
+            inputs: Rows from `encoder`.
+        """
+        tensor = torch.as_tensor(inputs, device=device_of(self.network))
+        return self.architecture.run(self.network, tensor)
 
     def sit_at(self, spec: Spec) -> None:
         super().sit_at(spec)
@@ -85,35 +101,17 @@ class NeuralAgent(SamplingAgent):
     @torch.inference_mode()
     @onednn(False)
     def value(self, observation: ArrayLike) -> float | Array:
-        """The reward that the seat to act can expect, if every seat plays as this agent does."""
+        """The reward that the seat to act can expect, if every seat plays as this agent does.
+
+        Args:
+            observation: One raw observation, or a 2-D array of them.
+        """
         observations = as_rows("observation", observation, self.spec.layout.size, np.float32)
-        learnt = self.network(observations)[1].cpu().numpy()
-        baselines, scales = observed_baselines(
-            self.spec, observations, self.network.encoder.constants
-        )
-        values: Array = baselines + scales * learnt
+        values: Array = self.outputs(self.encoder(observations))[1].cpu().numpy()
+        if self.architecture.baseline:
+            baselines, scales = observed_baselines(self.spec, observations, self.encoder.constants)
+            values = baselines + scales * values
         return values.item() if np.ndim(observation) == 1 else values
 
     def _logits(self, observations: Array) -> Tensor:
-        logits: Tensor = self.network(observations)[0]
-        return logits / self.temperature
-
-
-def sample(probabilities: Array, stream: Stream) -> Array:
-    """One action from each row. An action of probability 0 is never drawn."""
-    actions = np.zeros(len(probabilities), np.int64)
-    _sample_each(probabilities, stream, actions)
-    if len(actions) and actions.min() < 0:
-        raise FloatingPointError("the network has diverged: its probabilities are not numbers")
-    return actions
-
-
-@loop()
-def _sample_each(probabilities: Array, stream: Stream, actions: Array) -> None:
-    for i in range(len(probabilities)):
-        left, choice = fraction(stream), -1
-        for action in range(probabilities.shape[1]):
-            chance = probabilities[i, action]
-            choice = action if (left >= 0) & (chance > 0) else choice
-            left -= chance
-        actions[i] = choice
+        return self.outputs(self.encoder(observations))[0] / self.temperature

@@ -1,22 +1,26 @@
 """A saved policy: weights as safetensors, and beside them a JSON description. Neither runs code."""
 
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import safetensors.torch
 from pydantic import Field
 from torch import Tensor
 
+from cardenvs.agents.architecture import KEYS, Architecture, agree
 from cardenvs.agents.constants import format_1_constants, read_constants
-from cardenvs.agents.network import Network
 from cardenvs.agents.neural import NeuralAgent
+from cardenvs.agents.policy_files import FORMAT, read_description
 from cardenvs.core.errors import InputError
-from cardenvs.core.files import read_json, write_whole
+from cardenvs.core.files import write_json, write_whole
+from cardenvs.core.importing import require_imported
 from cardenvs.core.settings import Settings
 from cardenvs.specs import Spec
 
-FORMAT = 2
 MAX_WIDTH = 8192
+_PROBE_INPUTS, _PROBE_OUTPUTS = "probe/inputs", "probe/outputs"
 
 
 class Description(Settings):
@@ -24,9 +28,13 @@ class Description(Settings):
     game: str
     observation_version: int
     features_version: int | None
+    network: str | None = None
+    network_args: dict[str, Any] = Field({})
+    encoding: Literal["raw", "features"] | None = None
     layers: list[Annotated[int, Field(ge=1, le=MAX_WIDTH)]] = Field(min_length=1, max_length=16)
     move_width: int = Field(ge=0, le=MAX_WIDTH)
     reads_play: bool = False
+    baseline: bool = True
     temperature: float = Field(gt=0)
     trained_on: list[dict[str, Any]]
     """The options of each kind of table in its training."""
@@ -35,58 +43,74 @@ class Description(Settings):
     """The fitted numbers that its input and its values depend on."""
 
 
-def save_policy(path: Path, agent: NeuralAgent, steps: int) -> None:
-    network = agent.network
+def save_policy(path: str | PathLike[str], agent: NeuralAgent, steps: int = 0) -> None:
+    """Save a network's agent as two files, either of which `agents.load` takes.
+
+    Args:
+        path: The files' name, whose suffix becomes `.json` and `.safetensors`.
+        agent: The agent to save.
+        steps: The decisions that it was trained on, for the record.
+    """
+    architecture, encoder = agent.architecture, agent.encoder
     description = Description(
         format=FORMAT,
-        game=network.spec.name,
-        observation_version=network.spec.game.VERSION,
-        features_version=network.encoder.version,
-        layers=network.layers,
-        move_width=network.move_width,
-        reads_play=network.encoder.reads_play,
+        game=encoder.spec.name,
+        observation_version=encoder.spec.game.VERSION,
+        features_version=encoder.version,
         temperature=agent.temperature,
         trained_on=[dict(options) for options in agent.trained_on],
         steps=steps,
-        constants=network.encoder.constants.to_json(),
+        constants=encoder.constants.to_json(),
+        **architecture.keys(),
     )
-    write_whole(path.with_suffix(".safetensors"), safetensors.torch.save(network.state_dict()))
-    write_whole(path.with_suffix(".json"), f"{description.model_dump_json(indent=1)}\n".encode())
+    tensors = dict(agent.network.state_dict())
+    if architecture.network:  # Its code is not ours, and can change without its weights' shapes.
+        inputs = tensors[_PROBE_INPUTS] = architecture.example_inputs()
+        tensors[_PROBE_OUTPUTS] = architecture.probe(agent.network, inputs)
+    write_tensors(Path(path).with_suffix(".safetensors"), tensors)
+    write_json(Path(path).with_suffix(".json"), description.model_dump(mode="json"))
 
 
 def load_policy(name: str, path: Path, spec: Spec, seed: int | None) -> NeuralAgent:
-    """From a run folder, or either of a policy's two files."""
-    path = path / "policy.json" if path.is_dir() else path
-    saved = _read_description(path.with_suffix(".json"), spec.name)
+    """From the path of its description."""
+    saved = read_description(path)
+    if saved["format"] == 1:
+        saved |= {"constants": format_1_constants(spec.name).to_json()}
     description = Description.check(saved, f"{path} key")
     if description.game != spec.name:
         raise InputError(f"{path} is a policy for {description.game}, not for {spec.name}")
+    if description.network:
+        require_imported(description.network, path)
     constants = read_constants(spec.name, description.constants, f"{path} key constants")
-    network = Network(
-        spec, description.layers, description.move_width, description.reads_play, constants
-    )
+    architecture = Architecture(spec, constants, **description.model_dump(include=set(KEYS)))
     for kind, needed, present in (
         ("observation", description.observation_version, spec.game.VERSION),
-        ("features", description.features_version, network.encoder.version),
+        ("features", description.features_version, architecture.encoder.version),
     ):
         if needed != present:
             raise InputError(f"{path} needs {kind} version {needed}, but {spec.name} has {present}")
-    weights = path.with_suffix(".safetensors")
-    fault = f"{weights} does not fit a network of layers {network.layers}"
-    fill_tensors(network.state_dict(), read_tensors(weights), fault)
-    agent = NeuralAgent(name, spec, seed, network, description.temperature, description.trained_on)
+
+    network, weights = architecture.build(), path.with_suffix(".safetensors")
+    tensors = read_tensors(weights)
+    inputs, outputs = tensors.pop(_PROBE_INPUTS, None), tensors.pop(_PROBE_OUTPUTS, None)
+    kind = description.network or f"a network of layers {description.layers}"
+    fill_tensors(network.state_dict(), tensors, f"{weights} does not fit {kind}")
+    probed = inputs is not None and outputs is not None
+    if probed and not agree(architecture.probe(network, inputs), outputs):  # type: ignore[arg-type]
+        raise InputError(
+            f"{kind} no longer computes what it did when {path} was saved: its code has changed,"
+            " or it has state outside its state_dict"
+        )
+    played = description.temperature, description.trained_on
+    agent = NeuralAgent(name, seed, architecture, network.eval(), *played)
     agent.sit_at(spec)
     return agent
 
 
-def _read_description(path: Path, game: str) -> dict[str, Any]:
-    """In the present format. Format 1 held no constants."""
-    kind = "a policy's description"
-    try:
-        old = read_json(path, kind, 1)
-    except InputError:
-        return read_json(path, kind, FORMAT)
-    return old | {"format": FORMAT, "constants": format_1_constants(game).to_json()}
+def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
+    # Copies, since safetensors refuses tied weights and views.
+    apart = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    write_whole(path, safetensors.torch.save(apart))
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
@@ -96,11 +120,12 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
         raise InputError(f"cannot read {path} as safetensors: {error}") from None
 
 
-def fill_tensors(places: dict[str, Tensor], saved: dict[str, Tensor], fault: str) -> None:
+def fill_tensors(places: Mapping[str, Tensor], saved: Mapping[str, Tensor], fault: str) -> None:
     """Copy each saved tensor into its place. If any will not do, copy none, and raise `fault`."""
     if {name: t.shape for name, t in saved.items()} != {n: t.shape for n, t in places.items()}:
         raise InputError(fault)
-    if not all(tensor.isfinite().all() for tensor in saved.values() if tensor.is_floating_point()):
+    # An attention mask is infinite by design, and is so in a new network too.
+    if not all((t.isfinite() | (t == places[name].cpu())).all() for name, t in saved.items()):
         raise InputError(f"{fault}: its numbers are not all finite")
     for name, tensor in saved.items():
         places[name].copy_(tensor)

@@ -1,8 +1,7 @@
 """A user's own Stable-Baselines3 model as an agent, which plays only legal actions."""
 
 import pickle
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -15,13 +14,15 @@ from sb3_contrib.qrdqn.policies import QRDQNPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy
-from torch import Tensor, nn
+from torch import Tensor
 
 from cardenvs.agents.base import Player, require_turn
 from cardenvs.agents.catalogue import sb3_files
 from cardenvs.agents.flat_features import FlatFeatures
 from cardenvs.agents.kit import kit
-from cardenvs.agents.neural import SamplingAgent, sample
+from cardenvs.agents.networks import evaluating
+from cardenvs.agents.neural import SamplingAgent
+from cardenvs.agents.sampling import sample
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.history import History
@@ -84,7 +85,7 @@ class SB3Agent(SamplingAgent):
 
     def _logits(self, observations: Array) -> Tensor:
         policy, seen = self.policy, self._tensor(observations)
-        with _evaluating(policy):
+        with evaluating(policy):
             if isinstance(policy, DQNPolicy):
                 logits = policy.q_net(seen)
             elif isinstance(policy, QRDQNPolicy):
@@ -129,7 +130,7 @@ class RecurrentAgent(SB3Agent):
         observations, masks, to_raw = self._shown(observations, masks)
         seen = self._tensor(observations)
         before = tuple(torch.tensor(states, device=seen.device).permute(1, 2, 0, 3).contiguous())
-        with _evaluating(self.policy):
+        with evaluating(self.policy):
             choices, after = self.policy.get_distribution(seen, before, seen.new_zeros(len(seen)))
         probabilities = to_raw(self._among_legal(choices.distribution.logits, masks))
         return probabilities, torch.stack(after).permute(2, 0, 1, 3).cpu().numpy()
@@ -183,19 +184,6 @@ def _features_for(name: str, spec: Spec, policy: Any) -> FlatFeatures | None:
         f"{name} has observations of shape {shapes[0]} and {shapes[1]} actions,"
         f" but {spec.name} has {offered}"
     )
-
-
-@contextmanager
-def _evaluating(policy: nn.Module) -> Iterator[None]:
-    """Without dropout or updates to batch statistics. The model may be in mid-training."""
-    training = [module for module in policy.modules() if module.training]
-    for module in training:
-        module.training = False
-    try:
-        yield
-    finally:
-        for module in training:
-            module.training = True
 
 
 def from_model(name: str, spec: Spec, seed: int | None, model: Any) -> SB3Agent:

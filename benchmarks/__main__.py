@@ -26,7 +26,7 @@ def main() -> None:
     os.sched_setaffinity(0, {max(cores)})  # JAX sizes its thread pool by this.
     from benchmarks import report
     from benchmarks.suite import Suite, times_to_strength
-    from cardenvs.train.learner import torch_settings
+    from cardenvs.train.starting import torch_settings
     from docs.tables import DOCS, fill
 
     suite = Suite(seconds, cores)

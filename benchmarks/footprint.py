@@ -29,12 +29,13 @@ print(resident())
 """
 
 TRAINING_GROWTH = """
-from cardenvs.train.config import read_config
-from cardenvs.train.learner import Learner, torch_settings
+from cardenvs.configs.training import read_config
+from cardenvs.train import SB3Learner
+from cardenvs.train.starting import torch_settings
 with torch_settings(1):
-    learner, sizes = Learner(read_config({game!r})), []
+    learner, sizes = SB3Learner(read_config({game!r})), []
     while learner.steps < 1_000_000:
-        learner.improve()
+        learner.learn(1)
         sizes.append(resident())
 print(max(sizes[len(sizes) // 2 :]) - max(sizes[: len(sizes) // 2]))
 """

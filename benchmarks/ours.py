@@ -12,12 +12,11 @@ import cardenvs
 import cardenvs.envs.openspiel
 from benchmarks.timing import Work, repeated
 from cardenvs import agents
+from cardenvs.configs.training import read_config
 from cardenvs.core.records import Array
 from cardenvs.envs.sb3 import CardVecEnv
 from cardenvs.measures.lineups import play_lineups
-from cardenvs.train import evaluate
-from cardenvs.train.config import read_config
-from cardenvs.train.learner import Learner
+from cardenvs.train import SB3Learner, evaluate
 
 
 def aec(env: Any) -> Work:
@@ -63,8 +62,10 @@ def playouts(game: str) -> Work:
 
 
 def training(game: str, opponent: str | None = None, **changes: Any) -> Work:
-    learner = Learner(read_config(game).changed({"device": "cpu", **changes}), None, opponent)
-    return repeated(learner.improve, learner.config.games * learner.config.rollout, times=1)
+    learner = SB3Learner(read_config(game).changed({"device": "cpu", **changes}), opponent)
+    return repeated(
+        lambda: learner.learn(1), learner.config.games * learner.config.rollout, times=1
+    )
 
 
 def evaluation(game: str, agent: str, against: str) -> Work:

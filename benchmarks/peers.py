@@ -103,4 +103,4 @@ def pgx_leduc(games: int, auto_reset: bool) -> Work:
 
 def tutorial_training() -> Work:
     learner = Tutorial(holdem())
-    return repeated(learner.improve, learner.model.n_steps, times=1)
+    return repeated(lambda: learner.learn(1), learner.model.n_steps, times=1)

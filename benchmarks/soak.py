@@ -13,7 +13,7 @@ import numpy as np
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.agents.encoding import Encoder
+from cardenvs.agents.encoding import FeatureEncoder
 from cardenvs.agents.value_baseline import control_variates
 from cardenvs.core.cards import NO_CARD, RANKS
 from cardenvs.core.compiling import kernel, loop
@@ -133,9 +133,10 @@ def soak_table(name: str, soak: Any, options: dict[str, Any], seed: int, decisio
         batch.deal_again(np.flatnonzero(batch.tables["playing"] == 0))
     for agent in (*agents.baselines(name), "search:20"):
         actions = batch.ask(agents.load(agent, name, seed, **options), batch.all)
-    features = Encoder(batch.spec, reads_play=name == "california_jack")(batch.observe(batch.seat))
+    encode = FeatureEncoder(batch.spec, reads_play=name == "california_jack")
+    features = encode(batch.observe(batch.seat))
     if not all(
-        np.isfinite(part).all() for part in (*features, control_variates(batch, batch.all, actions))
+        np.isfinite(part).all() for part in (features, control_variates(batch, batch.all, actions))
     ):
         sys.exit(f"a feature of {name} is not finite, with seed {seed} and {batch.spec.options}")
     return made

@@ -11,7 +11,7 @@ from benchmarks import footprint, ours, peers
 from benchmarks.time_to_strength import result_path
 from benchmarks.timing import Work, rate, repeated
 from cardenvs import agents
-from cardenvs.train.config import read_config
+from cardenvs.configs.training import read_config
 
 GAMES = CJ, WAR = "california_jack", "threefour_war"
 

@@ -13,9 +13,9 @@ from typing import Any
 
 import cardenvs
 from benchmarks.tutorial import Tutorial
-from cardenvs.train import evaluate
-from cardenvs.train.config import read_config
-from cardenvs.train.learner import Learner, torch_settings
+from cardenvs.configs.training import read_config
+from cardenvs.train import SB3Learner, evaluate
+from cardenvs.train.starting import torch_settings
 
 RESULTS = Path(__file__).parent / "results"
 LIMIT = 30 * 60
@@ -26,14 +26,14 @@ def result_path(trainer: str, game: str) -> Path:
     return RESULTS / f"strength-{trainer}-{game}.json"
 
 
-def time_to_strength(learner: Learner | Tutorial, game: str) -> dict[str, Any]:
+def time_to_strength(learner: SB3Learner | Tutorial, game: str) -> dict[str, Any]:
     even_share = 1 / cardenvs.spec(game).num_players
     seconds, best, passes = 0.0, 0.0, 0
     while passes < 2 and seconds < LIMIT:
         next_check = min(max(seconds * CHECK_GROWTH, 1.0), LIMIT)
         start = time.process_time() - seconds
         while seconds < next_check:
-            learner.improve()
+            learner.learn(1)
             seconds = time.process_time() - start
         wins = evaluate(game, learner.agent(), "heuristic", games=2000).results[0].win_rate.mean
         best, passes = max(best, wins), passes + 1 if wins >= even_share else 0
@@ -52,8 +52,8 @@ def main() -> None:
             result = time_to_strength(Tutorial(cardenvs.make(game)), game)
         else:
             config = read_config(game).changed({"device": "cpu"})
-            Learner(config).improve()  # Compiles, or loads from the cache.
-            result = time_to_strength(Learner(config), game)
+            SB3Learner(config).learn(1)  # Compiles, or loads from the cache.
+            result = time_to_strength(SB3Learner(config), game)
     result_path(arguments.trainer, game).write_text(json.dumps(result, indent=1) + "\n")
 
 

@@ -46,7 +46,7 @@ class Tutorial:
     def steps(self) -> int:
         return self.model.num_timesteps
 
-    def improve(self) -> None:
+    def learn(self, steps: int) -> None:
         self.model.learn(self.model.n_steps, reset_num_timesteps=False)
 
     def agent(self) -> "Tutorial":

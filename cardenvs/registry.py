@@ -1,7 +1,9 @@
 """The games that exist, and their ids in other libraries' registries."""
 
 import re
+import warnings
 from collections.abc import Callable
+from importlib.metadata import entry_points
 
 import gymnasium
 import pettingzoo
@@ -16,7 +18,13 @@ ADAPTERS: list[Callable[[str], None]] = []
 
 
 def register_game(name: str, module: str, version: int = 0) -> None:
-    """Make a game known to every part of the package, and to `gymnasium` and `pettingzoo`."""
+    """Make a game known to every part of the package, and to `gymnasium` and `pettingzoo`.
+
+    Args:
+        name: The game's name, in lower_case.
+        module: The name by which to import the module that has the members of `Game`.
+        version: The number in its ids, such as `cardenvs/NAME-v0`.
+    """
     if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise InputError(f"a game's name must be in lower_case, not {name!r}")
     if not isinstance(module, str) or not re.fullmatch(r"\w+(\.\w+)*", module):
@@ -43,5 +51,17 @@ def register_game(name: str, module: str, version: int = 0) -> None:
         adapt(name)
 
 
+def _register_installed_games() -> None:
+    """An entry point is `NAME = "module"` or `NAME-v1 = "module"`. Nothing is imported yet."""
+    for entry in entry_points(group="cardenvs.games"):
+        versioned = re.fullmatch(r"(.*)-v(\d+)", entry.name)
+        name, version = versioned.groups() if versioned else (entry.name, "0")
+        try:
+            register_game(name, entry.value, int(version))
+        except InputError as error:  # One package's slip must not break every other game.
+            warnings.warn(f"the entry point {entry.name} is left out: {error}", stacklevel=1)
+
+
 register_game("california_jack", "cardenvs.games.california_jack")
 register_game("threefour_war", "cardenvs.games.threefour_war")
+_register_installed_games()

@@ -7,10 +7,10 @@ from typing import Any, cast, get_args
 
 import cardenvs
 from cardenvs.agents.kit import kit
+from cardenvs.configs.training import Config
 from cardenvs.core.records import Layout
 from cardenvs.core.settings import Settings, limits
 from cardenvs.specs import Spec
-from cardenvs.train.config import Config
 from cardenvs.train.studies.plan import Plan
 
 DOCS = Path(__file__).parent

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 import cardenvs
+from cardenvs.configs.training import ALGORITHMS, Config
 from cardenvs.games.threefour_war.state import RAISE
 from cardenvs.train import MaskedDQN, evaluate, exploit, train
-from cardenvs.train.config import ALGORITHMS, Config
 from cardenvs.train.learner import Learner
 from cardenvs.train.opposed import OpposedEnv
 from tests.helpers import CJ, MINI, TINY, WAR, positions, random_actions, weights

@@ -152,7 +152,7 @@ def test_measures_and_records(tmp_path, monkeypatch):
 
 @needs_torch
 def test_training_and_studies(tmp_path, monkeypatch):
-    from cardenvs.train.config import Config
+    from cardenvs.configs.training import Config
     from cardenvs.train.studies.plan import Plan
 
     monkeypatch.chdir(tmp_path)

@@ -6,9 +6,9 @@ import pytest
 
 import cardenvs
 from cardenvs import agents
+from cardenvs.configs.training import read_config
 from cardenvs.specs import Spec
 from cardenvs.train import evaluate
-from cardenvs.train.config import read_config
 from tests.helpers import CJ, ROOT, WAR
 
 pytest.importorskip("torch")

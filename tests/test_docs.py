@@ -9,7 +9,7 @@ from typer.main import get_command
 import cardenvs
 from cardenvs import configs
 from cardenvs.cli.commands import app, parse_options, parse_settings
-from cardenvs.train.config import read_config
+from cardenvs.configs.training import read_config
 from cardenvs.train.studies.plan import read_plan
 from docs.tables import filled, generated
 from tests.helpers import CJ, ROOT, WAR

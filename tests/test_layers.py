@@ -6,9 +6,9 @@ from tests.helpers import ROOT
 
 LAYERS = [
     ("core",),
-    ("games", "registry", "configs", "seeds"),
+    ("games", "registry", "seeds"),
     ("specs", "engine", "history", "records"),
-    ("batch",),
+    ("batch", "configs"),
     ("agents",),
     ("arena", "workers"),
     ("envs", "view"),

@@ -10,8 +10,8 @@ from gymnasium import spaces
 import cardenvs
 from cardenvs.agents.value_baseline import control_variates
 from cardenvs.batch import Step
+from cardenvs.configs.training import Config
 from cardenvs.train import SeatBuffer, SelfPlayEnv, SelfPlayPPO
-from cardenvs.train.config import Config
 from cardenvs.train.learner import Learner
 from tests.helpers import CJ, WAR, random_actions
 

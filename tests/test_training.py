@@ -10,9 +10,9 @@ import torch
 
 import cardenvs
 from cardenvs import agents, configs
+from cardenvs.configs.training import read_config
 from cardenvs.core import folders
 from cardenvs.train import evaluate, load_model, train
-from cardenvs.train.config import read_config
 from cardenvs.train.learner import Learner
 from tests.helpers import CJ, TINY, WAR, positions, weights
 

@@ -1,4 +1,4 @@
-"""Self-play training, and the measures and studies of its results."""
+"""Training, and the measures and studies of its results."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,34 +6,64 @@ from typing import TYPE_CHECKING, Any
 from cardenvs.core.errors import needs_extra
 
 if TYPE_CHECKING:
+    from cardenvs.agents.mixture import Mixture as Mixture
+    from cardenvs.agents.networks import CardNetwork as CardNetwork
+    from cardenvs.agents.networks import log_probabilities as log_probabilities
+    from cardenvs.agents.networks import update_average as update_average
+    from cardenvs.agents.neural import NeuralAgent as NeuralAgent
+    from cardenvs.agents.policies import save_policy as save_policy
+    from cardenvs.configs.training import Config as Config
     from cardenvs.measures.evaluation import Report as Report
     from cardenvs.measures.evaluation import evaluate as evaluate
     from cardenvs.measures.tournaments import tournament as tournament
     from cardenvs.train.algorithms.base import Algorithm as Algorithm
     from cardenvs.train.algorithms.dqn import MaskedDQN as MaskedDQN
     from cardenvs.train.algorithms.foresight import Foresight as Foresight
+    from cardenvs.train.algorithms.learner import SB3Learner as SB3Learner
     from cardenvs.train.algorithms.mmd import MagneticMirrorDescent as MagneticMirrorDescent
+    from cardenvs.train.algorithms.optimizers import new_optimizer as new_optimizer
     from cardenvs.train.algorithms.ppo import SelfPlayPPO as SelfPlayPPO
     from cardenvs.train.algorithms.seat_buffer import SeatBuffer as SeatBuffer
+    from cardenvs.train.collector import Collector as Collector
     from cardenvs.train.exploiting import exploit as exploit
+    from cardenvs.train.learners import Learner as Learner
+    from cardenvs.train.rollouts import Rollout as Rollout
+    from cardenvs.train.rollouts import Transitions as Transitions
+    from cardenvs.train.rollouts import Turn as Turn
     from cardenvs.train.self_play import SelfPlayEnv as SelfPlayEnv
+    from cardenvs.train.starting import new_agent as new_agent
     from cardenvs.train.studies.running import study as study
     from cardenvs.train.training import Run as Run
     from cardenvs.train.training import load_model as load_model
     from cardenvs.train.training import train as train
 
 _HOMES = {
-    "Algorithm": "train.algorithms.base",
-    "Foresight": "train.algorithms.foresight",
-    "MaskedDQN": "train.algorithms.dqn",
-    "MagneticMirrorDescent": "train.algorithms.mmd",
-    "SelfPlayPPO": "train.algorithms.ppo",
-    "SeatBuffer": "train.algorithms.seat_buffer",
+    "Mixture": "agents.mixture",
+    "CardNetwork": "agents.networks",
+    "log_probabilities": "agents.networks",
+    "update_average": "agents.networks",
+    "NeuralAgent": "agents.neural",
+    "save_policy": "agents.policies",
+    "Config": "configs.training",
     "Report": "measures.evaluation",
     "evaluate": "measures.evaluation",
-    "exploit": "train.exploiting",
     "tournament": "measures.tournaments",
+    "Algorithm": "train.algorithms.base",
+    "MaskedDQN": "train.algorithms.dqn",
+    "Foresight": "train.algorithms.foresight",
+    "SB3Learner": "train.algorithms.learner",
+    "MagneticMirrorDescent": "train.algorithms.mmd",
+    "new_optimizer": "train.algorithms.optimizers",
+    "SelfPlayPPO": "train.algorithms.ppo",
+    "SeatBuffer": "train.algorithms.seat_buffer",
+    "Collector": "train.collector",
+    "exploit": "train.exploiting",
+    "Learner": "train.learners",
+    "Rollout": "train.rollouts",
+    "Transitions": "train.rollouts",
+    "Turn": "train.rollouts",
     "SelfPlayEnv": "train.self_play",
+    "new_agent": "train.starting",
     "study": "train.studies.running",
     "Run": "train.training",
     "load_model": "train.training",

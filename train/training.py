@@ -1,40 +1,49 @@
 """A training run from start to finish: finding its folder and config, and stopping it safely."""
 
-import signal
-import threading
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.logger import Logger
-
-from cardenvs import agents
-from cardenvs.agents.neural import NeuralAgent
+from cardenvs.configs.training import Config, read_config
 from cardenvs.core import folders
-from cardenvs.core.errors import InputError, UntrainedRulesWarning
+from cardenvs.core.errors import InputError
 from cardenvs.core.files import as_path
+from cardenvs.core.signals import deferred_stop, interruptible
+from cardenvs.specs import Spec
 from cardenvs.train import run_folder
 from cardenvs.train.algorithms.base import Algorithm
-from cardenvs.train.checkpoints import restore_checkpoint
-from cardenvs.train.config import Config, read_config
+from cardenvs.train.algorithms.learner import SB3Learner
 from cardenvs.train.curve import Point
-from cardenvs.train.learner import Learner, torch_settings
-from cardenvs.train.sitting import Sitting
-
-_MAY_CHANGE_ON_RESUMING = ("steps", "minutes", "device", "threads", "check_every", "check_games")
+from cardenvs.train.learners import is_ours
+from cardenvs.train.loop import Callback, TrainingLoop
+from cardenvs.train.starting import load_network, shaped_by, start_of, torch_settings
 
 
 @dataclass(frozen=True)
 class Run:
+    """What `train` gives.
+
+    Attributes:
+        folder: Where the run is saved.
+        config: Its settings.
+        model: The SB3 model, with the saved policy's weights, or None for another kind of learner.
+        agent: The saved policy.
+        curve: For each check: `steps`, `seconds`, `win_rate`, its `low` and `high`, and `reward`.
+        learner: The learner.
+    """
+
     folder: Path
     config: Config
-    model: Algorithm
-    agent: NeuralAgent
+    model: Any
+    agent: Any
     curve: list[Point]
+    learner: Any
+
+    @property
+    def policies(self) -> list[Path]:
+        """Those kept under `keep_policies`, oldest first. Each loads as an agent."""
+        return sorted(path.parent for path in self.folder.glob("policies/*/policy.json"))
 
 
 def train(
@@ -43,100 +52,65 @@ def train(
     *,
     resume: bool = False,
     progress: bool = True,
+    callback: Callback | None = None,
     **changes: Any,
 ) -> Run:
-    """Train by self-play. `changes` are config keys or game options, such as `steps` or `seed`.
+    """Train a policy. Ctrl-C or SIGTERM saves the run, and then raises KeyboardInterrupt.
 
-    A resumed run keeps its own config, and its length counts from its very beginning. Ctrl-C saves
-    the run and then raises KeyboardInterrupt.
+    Args:
+        config: A TOML file, the name of a shipped config, or a game's name.
+        out: The run's folder. By default, the next `runs/GAME-N`.
+        resume: Whether to go on with the run in `out`, or else the latest from this config.
+        progress: Whether to show a progress bar.
+        callback: Called after each check with a dict: its point of the curve, and the learner's
+            latest metrics.
+        **changes: Config keys and game options, such as `steps` or `seed`.
     """
-    settings = read_config(config).changed(changes)
-    if not resume:
-        folder = folders.next_folder(settings.game) if out is None else as_path("out", out)
-        folders.require_unused(folder)
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function of one dict, not {callback!r}")
+    given = read_config(config)
+    settings = given.changed(changes)
+    if resume:
+        folder = run_folder.latest_run(config, given.game) if out is None else as_path("out", out)
+        settings = run_folder.resumed_config(folder, config, given, changes)
     else:
-        folder = folders.latest_folder(settings.game) if out is None else as_path("out", out)
-        settings = _resumed_config(folder, settings, changes)
-    return run_in(folder, settings, resume, progress)
+        folder = folders.next_folder(given.game) if out is None else as_path("out", out)
+        folders.require_unused(folder)
+    if not (folder / "policy.json").exists() and is_ours(settings):
+        settings = shaped_by(settings, start_of(settings))
 
-
-def run_in(folder: Path, config: Config, resume: bool, progress: bool) -> Run:
-    """Train to the config's length, from the folder's latest checkpoint if it has one."""
-    with torch_settings(config.threads):
-        # A resumed run's own policy gives the network's size, and is refused if it no longer fits.
-        learner = new_learner(config, folder if (folder / "policy.json").exists() else None)
-        with folders.claimed(folder), _interrupts_deferred(folder) as interrupted:
-            if not resume:
+    with interruptible(), torch_settings(settings.threads, settings.device):
+        # A new run claims its folder only once its learner is made, so a slip leaves nothing.
+        loop = None if resume else TrainingLoop(settings, folder, callback)
+        with folders.claimed(folder):
+            if loop:
                 folders.require_unused(folder)  # Another run may have begun since we looked.
-            curve = restore_checkpoint(folder, learner)
-            sitting = Sitting(learner, folder, curve)
-            if sitting.part_done < 1 or not curve:
-                run_folder.describe_run(folder, learner.config)
-                sitting.run(progress, interrupted)
-            else:
-                sitting.publish()
-    learner.model.set_logger(Logger(None, []))
-    learner.network.load_state_dict(learner.average.state_dict())
-    return Run(folder, learner.config, learner.model, learner.agent(str(folder)), curve)
+            loop = loop or TrainingLoop(settings, folder, callback)
+            with deferred_stop() as stop:
+                if loop.part_done < 1:
+                    run_folder.note_origin(folder, config, given, settings)
+                    run_folder.describe_run(folder, settings)
+                    loop.run(folder, progress=progress, stop=stop)
+                else:
+                    loop.publish(folder)
+    if stop.is_set():
+        raise KeyboardInterrupt(f"saved in {folder}; add --resume to go on")
+    learner, agent, model = loop.learner, loop.learner.agent(), None
+    if isinstance(learner, SB3Learner):
+        learner.network.load_state_dict(learner.average.state_dict())
+        model, agent.name = learner.model, str(folder)  # type: ignore[attr-defined]
+    return Run(folder, settings, model, agent, loop.curve, learner)
 
 
 def load_model(policy: str | PathLike[str], game: str, **options: Any) -> Algorithm:
-    """A saved policy as a `SelfPlayPPO`, ready to predict or to go on learning by self-play."""
-    start = _neural_agent(policy, game, options)
-    config = Config.check(
-        {"game": game, "options": options, "temperature": start.temperature}, "key"
-    )
-    return Learner(config, start.network).model
+    """Turn a saved network into a `SelfPlayPPO`, ready to predict or to go on by self-play.
 
-
-def new_learner(config: Config, start: Path | None = None) -> Learner:
-    source = start or config.start_from
-    network = None if source is None else _neural_agent(source, config.game, config.options).network
-    return Learner(config, network, config.opponent)
-
-
-def _neural_agent(name: str | PathLike[str], game: str, options: Mapping[str, Any]) -> NeuralAgent:
-    with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
-        agent = agents.load(name, game, **options)  # It is about to be trained for them.
-    if not isinstance(agent, NeuralAgent):
-        raise InputError(f"{name} is not a network: give champion, a run folder or a policy file")
-    return agent
-
-
-def _resumed_config(folder: Path, given: Config, changes: Mapping[str, Any]) -> Config:
-    if not (folder / run_folder.CONFIG).is_file():
-        if folders.is_blank(folder):  # It was stopped before it had written anything.
-            return given
-        raise InputError(f"there is no run to resume in {folder}")
-    saved = read_config(folder / run_folder.CONFIG)
-    if saved.game != given.game:
-        raise InputError(f"the run in {folder} is for {saved.game}, not for {given.game}")
-    config = saved.changed(changes)
-    for key, value in config:
-        if value != getattr(saved, key) and key not in _MAY_CHANGE_ON_RESUMING:
-            raise InputError(
-                f"a resumed run cannot change {key} from {getattr(saved, key)!r};"
-                f" it can change {', '.join(_MAY_CHANGE_ON_RESUMING)}"
-            )
-    return config
-
-
-@contextmanager
-def _interrupts_deferred(folder: Path) -> Iterator[threading.Event]:
-    """Let the first Ctrl-C wait for the end of an update, when the run can be saved whole."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-
-    def defer(*_: object) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, usual)
-
-    usual = signal.signal(signal.SIGINT, defer)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    if interrupted.is_set():
-        raise KeyboardInterrupt(f"saved in {folder}; add --resume to go on")
+    Args:
+        policy: `champion`, a run folder or a policy file.
+        game: Its game.
+        **options: The game's options.
+    """
+    start = load_network(policy, Spec(game, options))
+    own = {"temperature": start.temperature, "baseline": start.architecture.baseline}
+    config = Config.check({"game": game, "options": options, "start_from": policy} | own, "key")
+    return SB3Learner(config).model

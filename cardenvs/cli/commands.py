@@ -1,5 +1,6 @@
 """The `cardenvs` command. Each command imports what it needs, so that `--help` is quick."""
 
+import re
 import sys
 import tomllib
 import warnings
@@ -11,6 +12,8 @@ import typer
 
 import cardenvs
 from cardenvs.core.errors import InputError, MissingExtraError, unknown
+from cardenvs.core.importing import import_module
+from cardenvs.core.signals import interruptible
 
 app = typer.Typer(
     help="Train, compare, watch and play agents for California Jack and ThreeFour War.",
@@ -18,6 +21,18 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
+
+
+def _count(text: str | int) -> int:
+    """A whole number, which may be written as 1e6."""
+    if type(value := parse_value(str(text))) is not int:
+        raise typer.BadParameter(f"{text!r} is not a whole number")
+    return value
+
+
+def count_option(about: str) -> Any:
+    return typer.Option(parser=_count, metavar="N", help=about)
+
 
 Game = Annotated[str, typer.Argument(help=" or ".join(cardenvs.GAMES) + ".", metavar="GAME")]
 AGENT_HELP = "An agent's name, a run folder, a policy file, or module:factory."
@@ -35,6 +50,24 @@ Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster 
 RecordFile = Annotated[Path | None, typer.Option(help="A new file to keep the game in.")]
 
 
+@app.callback()
+def _before_any_command(
+    modules: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--import",
+            metavar="MODULE",
+            help="First import this, for its game, or the network or learner of a stored run.",
+        ),
+    ] = None,
+) -> None:
+    if modules:
+        sys.path.append(str(Path.cwd()))  # For what they import later, here and in workers.
+    with redirect_stdout(sys.stderr):
+        for module in modules or []:
+            import_module(module)
+
+
 @app.command()
 def train(
     config: Annotated[
@@ -43,7 +76,7 @@ def train(
     out: Annotated[
         Path | None, typer.Option(help="The run's folder. By default, the next runs/GAME-N.")
     ] = None,
-    steps: Annotated[int | None, typer.Option(help="The whole run's length in decisions.")] = None,
+    steps: Annotated[int | None, count_option("The whole run's length in decisions.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Its length by the clock.")] = None,
     seed: Annotated[int | None, typer.Option(help="For deals, weights and moves.")] = None,
     changes: Annotated[
@@ -51,15 +84,15 @@ def train(
         typer.Option("--set", metavar="KEY=VALUE", help="Change a config key or a game option."),
     ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the run in --out, or the game's latest.")
+        bool, typer.Option("--resume", help="Go on with the run in --out, or CONFIG's latest.")
     ] = False,
 ) -> None:
-    """Train a policy by self-play. Ctrl-C saves it."""
+    """Train a policy, by self-play unless it has an opponent. Ctrl-C or SIGTERM saves it."""
     flags = {"steps": steps, "minutes": minutes, "seed": seed}
     given: dict[str, Any] = parse_settings(changes) | {
         key: v for key, v in flags.items() if v is not None
     }
-    from cardenvs.train.config import read_config
+    from cardenvs.configs.training import read_config
 
     read_config(config).changed(given)  # Refuse a slip before torch's slow import.
     from cardenvs.train import train as run_training
@@ -86,7 +119,7 @@ def evaluate(
             metavar="AGENT,...", help="An agent for each other side, clockwise from AGENT."
         ),
     ] = None,
-    games: Annotated[int, typer.Option(help="Episodes against each opponent.")] = 10_000,
+    games: Annotated[int, count_option("Episodes against each opponent.")] = 10_000,
     seeds: Seeds = "dev",
     options: GameOptions = None,
     records: Annotated[Path | None, typer.Option(help="A new folder to keep each game in.")] = None,
@@ -106,7 +139,7 @@ def evaluate(
 def tournament(
     game: Game,
     entrants: Annotated[list[str], typer.Argument(help=AGENT_HELP, metavar="AGENT...")],
-    games: Annotated[int, typer.Option(help="Episodes at each table.")] = 2000,
+    games: Annotated[int, count_option("Episodes at each table.")] = 2000,
     seeds: Seeds = "dev",
     options: GameOptions = None,
     out: Annotated[
@@ -140,10 +173,11 @@ def exploit(
     method: Annotated[
         str, typer.Option(metavar="auto|trained", help="auto is exact wherever it can be.")
     ] = "auto",
-    steps: Annotated[int, typer.Option(help="Decisions to train an exploiter on.")] = 2_000_000,
-    games: Annotated[int, typer.Option(help="Episodes in which to measure it.")] = 10_000,
+    steps: Annotated[int, count_option("Decisions to train an exploiter on.")] = 2_000_000,
+    games: Annotated[int, count_option("Episodes in which to measure it.")] = 10_000,
     seed: Annotated[int, typer.Option(help="For its training.")] = 0,
     seeds: Seeds = "dev",
+    device: Annotated[str, typer.Option(help="Where it trains: cpu, cuda or cuda:N.")] = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Find how much a best response wins from AGENT: exactly in small games, or else at least."""
@@ -153,6 +187,7 @@ def exploit(
         "games": games,
         "seed": seed,
         "seeds": parse_seeds(seeds),
+        "device": device,
     }
     _report("exploit", as_json, game, agent, **given, **parse_options(game, options))
 
@@ -259,18 +294,25 @@ def parse_seeds(seeds: str) -> str | int:
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
-    """Each value is read as in a TOML file, except that text needs no quotes."""
     settings = {}
     for pair in pairs or []:
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {pair!r}")
-        try:
-            literal = text.lower() if text.lower() in ("true", "false") else text
-            settings[key] = tomllib.loads(f"value = {literal}")["value"]
-        except tomllib.TOMLDecodeError:
-            settings[key] = text
+        settings[key] = parse_value(text)
     return settings
+
+
+def parse_value(text: str) -> Any:
+    """As in a TOML file, but text needs no quotes, a point needs no 0, and 1e6 is a count."""
+    if re.fullmatch(r"[+-]?(\d*\.\d+|\d+\.|\d+(?=[eE]))([eE][+-]?\d+)?", text):
+        number = float(text)
+        return int(number) if "e" in text.lower() and number.is_integer() else number
+    try:
+        literal = text.lower() if text.lower() in ("true", "false") else text
+        return tomllib.loads(f"value = {literal}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
 
 
 def parse_options(game: str, pairs: list[str] | None) -> dict[str, Any]:
@@ -285,7 +327,8 @@ def parse_options(game: str, pairs: list[str] | None) -> dict[str, Any]:
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
-        app()
+        with interruptible():
+            app()
     except (InputError, MissingExtraError, FloatingPointError, OSError) as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)

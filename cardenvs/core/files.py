@@ -26,15 +26,19 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: it must be text, saved as UTF-8") from None
 
 
-def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
-    """One of our own files, whose `format` must be `version`."""
+def read_json(path: Path, kind: str, *formats: int) -> dict[str, Any]:
+    """One of our own files, whose `format` must be among `formats`."""
     try:
         saved = json.loads(read_text(path))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not {kind}: {error}") from None
-    if not isinstance(saved, dict) or saved.get("format") != version:
-        raise InputError(f"{path} is not {kind} of format {version}")
+    if not isinstance(saved, dict) or saved.get("format") not in formats:
+        raise InputError(f"{path} is not {kind} of format {' or '.join(map(str, formats))}")
     return saved
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_whole(path, f"{json.dumps(content, indent=1)}\n".encode())
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:

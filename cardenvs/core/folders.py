@@ -16,21 +16,19 @@ def _numbered(name: str) -> dict[int, Path]:
     return {int(number): path for number, path in found if number.isdecimal()}
 
 
-def next_folder(game: str) -> Path:
-    return Path("runs", f"{game}-{max(_numbered(game), default=0) + 1}")
+def numbered(name: str) -> list[Path]:
+    """The folders `runs/NAME-N`, oldest first."""
+    return [path for _, path in sorted(_numbered(name).items())]
 
 
-def latest_folder(game: str) -> Path:
-    folders = _numbered(game)
-    if not folders:
-        raise InputError(f"there is no runs/{game}-N to resume; name the run's folder with --out")
-    return folders[max(folders)]
+def next_folder(name: str) -> Path:
+    return Path("runs", f"{name}-{max(_numbered(name), default=0) + 1}")
 
 
-def is_blank(folder: Path) -> bool:
+def is_blank(folder: Path, *ignored: str) -> bool:
     """Whether it is a folder with at most the hidden files of a run that was stopped at once."""
     return folder.is_dir() and all(
-        path.name == _LOCK or path.match(".*.partial") for path in folder.iterdir()
+        path.name in (_LOCK, *ignored) or path.match(".*.partial") for path in folder.iterdir()
     )
 
 

@@ -1,4 +1,4 @@
-"""Importing the modules that a user names."""
+"""Importing the code that a user names. A stored file may only name code that is already loaded."""
 
 import importlib
 import sys
@@ -7,6 +7,11 @@ from types import ModuleType
 from typing import Any
 
 from cardenvs.core.errors import InputError
+
+_USED: dict[str, Any] = {}
+"""The functions and classes that have been named in this process."""
+INHERITED: dict[str, Any] = {}
+"""In a worker, `used_code()` of the process that it works for."""
 
 
 def import_module(name: str) -> ModuleType:
@@ -24,7 +29,33 @@ def import_module(name: str) -> ModuleType:
 def import_object(name: str) -> Any:
     """The function or class named by `module:name`."""
     module, _, attribute = name.partition(":")
-    found = getattr(import_module(module), attribute, None)
+    held = _USED.get(name) if "." in attribute else None
+    found = INHERITED.get(name) or held or getattr(import_module(module), attribute, None)
     if not callable(found):
         raise InputError(f"module {module!r} has no function or class named {attribute!r}")
+    _USED[name] = found
     return found
+
+
+def name_of_class(kind: type) -> str:
+    """The name by which `import_object` finds it in this process and its workers."""
+    name = f"{kind.__module__}:{kind.__qualname__}"
+    _USED[name] = kind
+    return name
+
+
+def used_code() -> dict[str, Any]:
+    """By name: the thing itself if another process could not import it, or else None."""
+    return {
+        name: found if name.startswith("__main__:") or "." in name.partition(":")[2] else None
+        for name, found in _USED.items()
+    }
+
+
+def require_imported(name: str, stored_in: Path) -> None:
+    module = name.partition(":")[0]
+    if module not in sys.modules and name not in INHERITED:
+        raise InputError(
+            f"{stored_in} needs {name}, and a stored file never chooses code to run: if you trust"
+            f" it, import {module} first, or say cardenvs --import {module} ..."
+        )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
 from cardenvs.core.errors import InputError, unknown
@@ -16,8 +16,11 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _from_numpy(cls, value: object) -> object:
-        return value.item() if isinstance(value, np.generic) else value
+    def _plain_number(cls, value: object, about: ValidationInfo) -> object:
+        """From NumPy's numbers, and from a count that is written as 1e6."""
+        value = value.item() if isinstance(value, np.generic) else value
+        counts = cls.model_fields[about.field_name or ""].annotation in (int, int | None)
+        return int(value) if counts and isinstance(value, float) and value.is_integer() else value
 
     @classmethod
     def check(cls, values: Mapping[str, Any], kind: str) -> Self:

@@ -14,6 +14,7 @@ import numpy as np
 
 from cardenvs.agents.base import Player
 from cardenvs.agents.foreign import checked_probabilities
+from cardenvs.agents.mixture import Mixture
 from cardenvs.core.compiling import loop
 from cardenvs.core.records import Array, copy_records
 from cardenvs.core.sets import members
@@ -99,6 +100,9 @@ class GameTree:
 
     def _plan(self, agent: Player) -> Array:
         """For each sequence, the chance that the agent makes all of its own choices in it."""
+        if isinstance(mixture := agent.agent, Mixture):  # Such chances mix as their agents do.
+            plans = [self._plan(member.player(agent.name)) for member in mixture.members]
+            return np.average(plans, axis=0, weights=mixture.shares)  # type: ignore[no-any-return]
         plan = np.ones(self._size)
         for level in self._levels:
             reach = plan[level.parents]

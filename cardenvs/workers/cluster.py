@@ -1,19 +1,23 @@
 """Workers on a Ray cluster, which need share no disk with this process."""
 
 import logging
+import os
+import shutil
 import socket
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import ray
-from ray.exceptions import NodeDiedError, WorkerCrashedError
+from ray.exceptions import NodeDiedError, RayActorError, WorkerCrashedError
 
 from cardenvs.core.errors import InputError
 from cardenvs.workers.job_files import JobFiles
-from cardenvs.workers.pools import LOST, RETRIES, Pool, pickled, unpickle_and_run
+from cardenvs.workers.pools import LOST, RETRIES, Pool, Worker, pickled, unpickle_and_run
 
 T = TypeVar("T")
 
@@ -29,6 +33,7 @@ class RayPool(Pool):
         self._files = JobFiles()
         self._stored: Any = None
         self._tasks: dict[Future[Any], Any] = {}
+        self._actors: list[Any] = []
 
     @property
     def size(self) -> int:  # type: ignore[override]
@@ -39,36 +44,75 @@ class RayPool(Pool):
         return self._files.pack(name)
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._start(_run_task, function, *arguments)
+
+    def hold(self, gpu: bool = False) -> Worker:
+        if gpu and not ray.cluster_resources().get("GPU"):
+            raise InputError("this Ray cluster has no GPU: set device to cpu")
+        actor = _Actor.options(num_gpus=int(gpu)).remote()  # type: ignore[attr-defined]
+        self._actors.append(actor)
+        return Worker(partial(self._start, actor.run), partial(self._stop, [actor]))
+
+    def _start(self, runner: Any, function: Callable[..., T], *arguments: Any) -> Future[T]:
         if self._stored is None:
             self._files.pack_modules()
             self._stored = ray.put(self._files)
-        task = _run.remote(self._stored, pickled(function, arguments))
+        task = runner.remote(self._stored, pickled(function, arguments))
         job: Future[T] = Future()
-        self._tasks[job] = task
+        if runner is _run_task:
+            self._tasks[job] = task
         task.future().add_done_callback(lambda done: self._settle(job, done))
         return job
 
     def _settle(self, job: Future[Any], done: Future[Any]) -> None:
         """Give the caller the job's own error, and not Ray's account of it."""
-        self._tasks.pop(job)
-        if isinstance(error := done.exception(), WorkerCrashedError | NodeDiedError):
+        self._tasks.pop(job, None)
+        if isinstance(
+            error := done.exception(), WorkerCrashedError | NodeDiedError | RayActorError
+        ):
             job.set_exception(OSError(LOST))
         elif error:
             job.set_exception(getattr(error, "cause", None) or error)
         else:
             job.set_result(done.result())
 
+    def _stop(self, actors: list[Any]) -> None:
+        ray.wait([actor.tidy.remote() for actor in actors], num_returns=len(actors), timeout=5)
+        for actor in actors:
+            self._actors.remove(actor)
+            ray.kill(actor)
+
     def close(self) -> None:
+        if self._actors:
+            self._stop(list(self._actors))
         for task in list(self._tasks.values()):
             ray.cancel(task, force=True)
         if self._joined:
             ray.shutdown()
 
 
-@ray.remote(num_cpus=1, max_retries=RETRIES)
 def _run(files: JobFiles, job: bytes) -> Any:
+    if not ray.get_gpu_ids():  # Or torch would open one that another job has reserved.
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     with files.unpacked():
         return unpickle_and_run(job)
+
+
+_run_task = ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
+
+
+@ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=RETRIES, max_concurrency=2)  # type: ignore[call-overload, untyped-decorator]
+class _Actor:
+    """Its second thread is for `tidy`, which may have to come in the middle of a job."""
+
+    def __init__(self) -> None:
+        self._scratch = tempfile.tempdir = tempfile.mkdtemp(prefix="cardenvs-")
+
+    def run(self, files: JobFiles, job: bytes) -> Any:
+        return _run(files, job)
+
+    def tidy(self) -> None:
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 def _require_cluster(address: str) -> None:

@@ -3,6 +3,7 @@
 import importlib
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from os import PathLike
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cardenvs.agents.catalogue import is_reserved, sb3_files
+from cardenvs.agents.policy_files import description_path, policy_files
 from cardenvs.core.files import write_files
 
 
@@ -21,8 +23,15 @@ def agent_files(name: Any) -> list[Path]:
         return [path for path in sb3_files(str(name)) if path.exists()]
     if not (path := Path(name)).exists():
         return []
-    path = path / "policy.json" if path.is_dir() else path
-    return [path.with_suffix(end) for end in (".json", ".safetensors")]
+    return policy_files(description_path(path))
+
+
+def checksum(name: Any) -> int:
+    """Of an agent's files, by which to see that it has been retrained."""
+    number = 0
+    for path in agent_files(name):
+        number = zlib.crc32(path.read_bytes(), number)
+    return number
 
 
 class JobFiles:
@@ -35,9 +44,15 @@ class JobFiles:
         if not (paths := agent_files(name)):
             return name
         folder = self._folders.setdefault(tuple(paths), f"agent-{len(self._folders)}")
-        packed = {f"{folder}/{path.name}": path.read_bytes() for path in paths}
+        sb3 = str(name).startswith("sb3:")
+        places = [
+            path.name if sb3 else path.relative_to(paths[0].parent).as_posix() for path in paths
+        ]
+        packed = {
+            f"{folder}/{at}": path.read_bytes() for at, path in zip(places, paths, strict=True)
+        }
         self.files |= packed
-        return f"sb3:{'+'.join(packed)}" if str(name).startswith("sb3:") else next(iter(packed))
+        return f"sb3:{'+'.join(packed)}" if sb3 else next(iter(packed))
 
     def pack_modules(self) -> None:
         """Take in the source of the modules that have been imported from the current folder."""

@@ -4,19 +4,24 @@ import multiprocessing
 import os
 import pickle
 import queue
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing, suppress
-from typing import Any, TypeVar
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 import loky
 
 from cardenvs.core.errors import InputError, needs_extra, whole_number
+from cardenvs.core.importing import INHERITED, used_code
+from cardenvs.core.signals import STOPS, interruptible
 from cardenvs.core.threads import cores
 from cardenvs.registry import GAMES
 
@@ -28,6 +33,11 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 LOST = f"a worker died {1 + RETRIES} times on the same job"
 
 
+class Worker(NamedTuple):
+    submit: Callable[..., Future[Any]]
+    release: Callable[[], object]
+
+
 class Pool:
     size: int
     """How many jobs are worth having in hand at once."""
@@ -37,6 +47,10 @@ class Pool:
         return name
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        raise NotImplementedError
+
+    def hold(self, gpu: bool = False) -> Worker:
+        """One worker for a series of jobs, which may leave things in its memory for the next."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -61,28 +75,37 @@ class LocalPool(Pool):
     def __init__(self, size: int) -> None:
         self.size = size
         self._threads = ThreadPoolExecutor(size)
-        self._executors = defaultdict[int, Any](_executor)  # Each is made when it is first needed.
+        # The workers' temporary files go here, since a worker that is killed cannot remove them.
+        self._scratch = tempfile.TemporaryDirectory(prefix="cardenvs-", ignore_cleanup_errors=True)
+        self._executors = defaultdict[int, Any](partial(_executor, self._scratch.name))
         self._idle: queue.LifoQueue[int] = queue.LifoQueue()
         for number in range(size):
             self._idle.put(number)
         self._closed = False
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        return self._threads.submit(self._run, pickled(function, arguments))
+        worker = self.hold()
+        job = worker.submit(function, *arguments)
+        job.add_done_callback(lambda _: worker.release())
+        return job
 
-    def _run(self, job: bytes) -> Any:
+    def hold(self, gpu: bool = False) -> Worker:
         number = self._idle.get()
-        try:
-            for _ in range(1 + RETRIES):
-                try:
-                    return self._executors[number].submit(unpickle_and_run, job).result()
-                except loky.BrokenProcessPool:
-                    if self._closed:
-                        break
-                    del self._executors[number]
-            raise OSError(LOST)
-        finally:
-            self._idle.put(number)
+
+        def submit(function: Callable[..., T], *arguments: Any) -> Future[T]:
+            return self._threads.submit(self._run, number, pickled(function, arguments))
+
+        return Worker(submit, partial(self._idle.put, number))
+
+    def _run(self, number: int, job: bytes) -> Any:
+        for _ in range(1 + RETRIES):
+            try:
+                return self._executors[number].submit(unpickle_and_run, job).result()
+            except loky.BrokenProcessPool:
+                if self._closed:
+                    break
+                del self._executors[number]
+        raise OSError(LOST)
 
     def close(self) -> None:
         self._closed = True
@@ -90,33 +113,40 @@ class LocalPool(Pool):
         for executor in list(self._executors.values()):
             executor.shutdown(kill_workers=True)
         self._threads.shutdown()
+        self._scratch.cleanup()
 
 
-def _executor() -> Any:
+def _executor(scratch: str) -> Any:
     # Every system closes a dead process's pipes, whereas Windows keeps its id as the parent's.
     watched, held = multiprocessing.Pipe(duplex=False)
-    executor = loky.ProcessPoolExecutor(1, env=ONE_THREAD, initializer=_serve, initargs=(watched,))
+    executor = loky.ProcessPoolExecutor(
+        1, env=ONE_THREAD, initializer=_serve, initargs=(watched, scratch)
+    )
     executor.keep_open = held
     return executor
 
 
-def _serve(parent: Any) -> None:
-    """Leave Ctrl-C and standard output to the parent, and end when its pipe closes."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+def _serve(parent: Any, scratch: str) -> None:
+    """Leave signals and standard output to the parent, and end when its pipe closes."""
+    for number in STOPS:
+        signal.signal(number, signal.SIG_IGN)
+    sys.stdout, tempfile.tempdir = sys.stderr, scratch
+    threading.Thread(target=_end_with, args=(parent, scratch), daemon=True).start()
 
 
-def _end_with(parent: Any) -> None:
+def _end_with(parent: Any, scratch: str) -> None:
     with suppress(EOFError):
         parent.recv_bytes()
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(1)
 
 
 def pickled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
-    """With the games that have been registered here, which a new process would not know."""
+    """With the games and the users' code that are known here, but not to a new process."""
     try:
-        return bytes(cloudpickle.dumps((GAMES, cloudpickle.dumps((function, arguments)))))
+        return bytes(
+            cloudpickle.dumps((GAMES, cloudpickle.dumps((used_code(), function, arguments))))
+        )
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"an agent cannot go to a worker ({error}): give module:factory") from None
 
@@ -124,7 +154,8 @@ def pickled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
 def unpickle_and_run(job: bytes) -> Any:
     games, call = pickle.loads(job)
     GAMES.update(games)
-    function, arguments = pickle.loads(call)
+    code, function, arguments = pickle.loads(call)
+    INHERITED.update(code)
     try:
         return function(*arguments)
     except Exception as error:
@@ -134,10 +165,17 @@ def unpickle_and_run(job: bytes) -> Any:
         raise RuntimeError(f"{type(error).__name__}: {error}") from error
 
 
-def make_pool(workers: int | None, ray: str | None) -> AbstractContextManager[Pool]:
+@contextmanager
+def make_pool(workers: int | None, ray: str | None) -> Iterator[Pool]:
+    """While it is open, SIGTERM acts as Ctrl-C does."""
+    with closing(_new_pool(workers, ray)) as pool, interruptible():
+        yield pool
+
+
+def _new_pool(workers: int | None, ray: str | None) -> Pool:
     if ray is None:
         size = cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
-        return closing(LocalPool(size))
+        return LocalPool(size)
     if not isinstance(ray, str):
         raise InputError(f"ray must be a cluster's address, not {ray!r}")
     if workers is not None:
@@ -145,4 +183,4 @@ def make_pool(workers: int | None, ray: str | None) -> AbstractContextManager[Po
     with needs_extra("ray"):
         from cardenvs.workers.cluster import RayPool
 
-    return closing(RayPool(ray))
+    return RayPool(ray)

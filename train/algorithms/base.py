@@ -1,47 +1,88 @@
-"""What the trainer asks of an algorithm, beyond what Stable-Baselines3 gives."""
+"""What training asks of a Stable-Baselines3 algorithm, beyond what SB3 gives."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor
 
+from cardenvs.agents.architecture import KEYS
+from cardenvs.agents.encoding import Encoder
+from cardenvs.batch import Step
+from cardenvs.configs.training import Config
 from cardenvs.core.errors import InputError
-from cardenvs.core.importing import import_object
-from cardenvs.core.stream import Stream, new_stream
-from cardenvs.train.config import ALGORITHMS, Config
+from cardenvs.train.collector import Collector
 from cardenvs.train.self_play import SelfPlayEnv
 
 
 class Algorithm(BaseAlgorithm):
-    """Its policy has a `network`, which is what gets saved, and the `temperature` to play it at."""
+    """The base of our SB3 algorithms. Its policy has a `network`, which is what gets saved."""
 
     @classmethod
     def from_config(cls, config: Config, env: SelfPlayEnv) -> Self:
-        """A model whose `learn` can stop after `config.rollout` moves of every game."""
+        """Make a model whose `learn` can stop after `config.rollout` moves of every game.
+
+        Args:
+            config: The run's settings.
+            env: Its games.
+        """
         raise NotImplementedError
 
     def anneal(self, config: Config, decay: float) -> None:
-        """Called before each rollout, with a `decay` that falls from 1 towards 0."""
+        """Set the schedules, before each rollout.
+
+        Args:
+            config: The run's settings.
+            decay: It falls from 1 towards 0.
+        """
         rate = self.learning_rate = config.learning_rate * decay
         self.lr_schedule = lambda _: rate
 
     def memory(self) -> dict[str, Tensor]:
-        """What a checkpoint holds besides the network and optimiser. It is restored in place."""
+        """Give what a checkpoint holds besides the network and optimiser. It may be any size."""
         return {}
 
-    def _seed_rollout(self, env: SelfPlayEnv) -> tuple[Stream, np.random.Generator]:
-        """Tie the draws to the step count, so that a resumed run needs no generator's state."""
-        stream = new_stream(self.seed, f"rollout {self.num_timesteps}")
-        env.seed_opponent(int(stream[0]))
-        return stream, np.random.default_rng(stream)
+    def restore(self, memory: Mapping[str, Tensor]) -> None:
+        """Take up a checkpoint's memory. By default it goes into what `memory()` gives, in place.
 
+        Args:
+            memory: What `memory()` gave when the checkpoint was saved.
+        """
+        held = self.memory()
+        for name, saved in memory.items():
+            place = held.setdefault(name, saved)
+            if place.shape == saved.shape:
+                place.data.copy_(saved)
+            else:
+                place.data = saved.to(place.device)
+        shapes = [{n: t.shape for n, t in each.items()} for each in (self.memory(), memory)]
+        if shapes[0] != shapes[1]:
+            raise InputError(
+                f"the saved memory does not fit {type(self).__name__}.memory():"
+                " if that makes new tensors, give the class a method restore(memory)"
+            )
 
-def find_algorithm(name: str) -> type[Algorithm]:
-    algorithm = import_object(ALGORITHMS.get(name, name))
-    if not isinstance(algorithm, type) or not issubclass(algorithm, Algorithm):
-        raise InputError(f"{name} must be a subclass of SelfPlayPPO, MaskedDQN or Algorithm")
-    return algorithm
+    def _collector(self) -> Collector:
+        """The env's, set to suit the policy, which may have been trained elsewhere."""
+        if not isinstance(self.env, SelfPlayEnv):
+            raise InputError(f"{type(self).__name__} needs a bare SelfPlayEnv, not {self.env!r}")
+        collector = self.env.collector
+        if architecture := getattr(self.policy, "architecture", None):
+            collector.encoder, collector.baseline = architecture.encoder, architecture.baseline
+        else:
+            collector.encoder = Encoder(collector.spec, collector.encoder.constants)
+        return collector
+
+    def _count_step(self, callback: BaseCallback, before: Step, step: Step) -> bool:
+        """Tell the callbacks of a move, in SB3's names. False if they ask to stop."""
+        self.num_timesteps += self.n_envs
+        self._last_obs = step.observation
+        rewards = step.rewards[np.arange(self.n_envs), before.seat]
+        told = {"new_obs": step.observation, "rewards": rewards, "dones": step.done}
+        callback.update_locals(told | {"infos": [{}] * self.n_envs})
+        return callback.on_step()
 
 
 def require_self_play(model: BaseAlgorithm) -> None:
@@ -51,14 +92,11 @@ def require_self_play(model: BaseAlgorithm) -> None:
 
 def common_settings(config: Config, env: SelfPlayEnv) -> dict[str, Any]:
     """The arguments that all our algorithms take alike."""
-    network = ("layers", "move_width", "reads_play", "seed", "weight_decay", "temperature")
+    keys = {*KEYS, "seed", "weight_decay", "temperature", "optimizer", "bfloat16"}
+    fixed = {"spec": config.spec(), "constants": env.collector.encoder.constants}
     return {
         "batch_size": config.batch_size,
         "gamma": 1.0,
         "device": config.device,
-        "policy_kwargs": {
-            "spec": config.spec(),
-            "constants": env.constants,
-            **config.model_dump(include=set(network)),
-        },
+        "policy_kwargs": fixed | config.model_dump(include=keys),
     }

@@ -1,4 +1,4 @@
-"""A network that values the table after a trick, and how to ask it about every possible trick."""
+"""The privileged critic: a network that values the table after each possible trick."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -34,12 +34,12 @@ class Tricks(NamedTuple):
 
 
 class Taken(NamedTuple):
-    """One trick in each game. Its value to its winner is `forecast + swing * critic(features)`."""
+    """One trick in each game. Its value to its winner is `baseline + scale * critic(features)`."""
 
     features: Tensor
     surprises: Tensor
-    forecasts: Tensor
-    swings: Tensor
+    baselines: Tensor
+    scales: Tensor
 
 
 class Critic(nn.Module):
@@ -49,19 +49,22 @@ class Critic(nn.Module):
         self, spec: Spec, layers: Sequence[int], constants: Constants | None = None
     ) -> None:
         super().__init__()
-        self.spec, foresight = spec, kit(spec.name).critic
-        if not foresight:
+        self.spec, part = spec, kit(spec.name).critic
+        if not part:
             raise InputError(f"foresight is for games of tricks, which {spec.name} is not")
-        self.constants = constants.critic if constants else foresight.CONSTANTS
-        self.sizes = [foresight.TABLE_SIZE, 3 * foresight.SUIT_SIZE]
+        self.constants = constants.critic if constants else part.CONSTANTS
+        self.sizes = [part.TABLE_SIZE, 3 * part.SUIT_SIZE]
         with torch.random.fork_rng(devices=[]):  # New layers draw from the global generator.
-            self.read_suit = nn.Linear(foresight.SUIT_SIZE, SUIT_WIDTH)
-            sizes = [foresight.TABLE_SIZE + SUIT_WIDTH, *layers]
+            self.read_suit = nn.Linear(part.SUIT_SIZE, SUIT_WIDTH)
+            sizes = [part.TABLE_SIZE + SUIT_WIDTH, *layers]
             self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
             self.head = nn.Linear(sizes[-1], 1)
             # What turning up each card would be worth: by rank, and then by the state of its suit.
             self.rank_head = nn.Linear(sizes[-1], 2 * 2 * 13)
             self.suit_head = nn.Linear(SUIT_WIDTH, 2 * 13)
+
+    def hidden_weights(self) -> list[Tensor]:
+        return [layer.get_parameter("weight") for layer in self.stack]
 
     def _read(self, features: Tensor) -> tuple[Tensor, Tensor]:
         table, suits = torch.split(features, self.sizes, dim=1)
@@ -75,30 +78,30 @@ class Critic(nn.Module):
         values: Tensor = self.head(self._read(features)[0])[:, 0].float()
         return values
 
-    def misfit(self, taken: Taken, values: Tensor) -> Tensor:
+    def loss(self, taken: Taken, values: Tensor) -> Tensor:
         """The loss, given what the tricks proved to be worth once the next cards were turned up.
 
-        Luck is fitted along with the value. It averages 0, so it takes up noise and nothing else.
+        A control variate for chance is fitted too. It averages 0, so it takes up only noise.
         """
         hidden, suits = self._read(taken.features)
         trumps, plain = self.rank_head(hidden).view(-1, 2, 2, 13).split(1, dim=2)
         plain = plain + self.suit_head(suits).view(-1, 3, 2, 13).transpose(1, 2)
         luck = (torch.cat([trumps, plain], dim=2).flatten(2) * taken.surprises).sum(dim=(1, 2))
-        targets = (values - taken.forecasts) / taken.swings.clamp(min=1e-6)
-        errors: Tensor = (self.head(hidden)[:, 0].float() + luck - targets) * (taken.swings > 0)
+        targets = (values - taken.baselines) / taken.scales.clamp(min=1e-6)
+        errors: Tensor = (self.head(hidden)[:, 0].float() + luck - targets) * (taken.scales > 0)
         return errors.square().mean()
 
     @torch.no_grad()
-    def foresee(self, tables: Array) -> Tricks:
+    def all_tricks(self, tables: Array) -> Tricks:
         """Each table is waiting for a lead."""
         features = np.empty((_AT_ONCE, sum(self.sizes)), np.float32)
         expand, scratch, device = self._loops[0], self.spec.tables(2), self.head.weight.device
         game, parts = 0, []
         while game < len(tables):
-            moves, scales = np.empty((3, _AT_ONCE), np.int64), np.empty((2, _AT_ONCE), np.float32)
-            game, found = expand(tables, game, self.constants, scratch, features, moves, scales)
+            moves, units = np.empty((3, _AT_ONCE), np.int64), np.empty((2, _AT_ONCE), np.float32)
+            game, found = expand(tables, game, self.constants, scratch, features, moves, units)
             learnt = self(torch.from_numpy(features[:found]).to(device)).cpu().numpy()
-            parts.append((*moves[:, :found], scales[0, :found] + scales[1, :found] * learnt))
+            parts.append((*moves[:, :found], units[0, :found] + units[1, :found] * learnt))
         return Tricks(*map(np.concatenate, zip(*parts, strict=True)))
 
     def blank(self, games: int) -> Taken:
@@ -109,7 +112,7 @@ class Critic(nn.Module):
         """The tricks that these replies complete."""
         taken = self.blank(len(tables))
         self._loops[1](
-            tables, replies, self.constants, self.spec.tables(1), *(part.numpy() for part in taken)
+            tables, replies, self.constants, self.spec.tables(1), *(each.numpy() for each in taken)
         )
         return taken
 
@@ -119,8 +122,8 @@ class Critic(nn.Module):
 
 
 @cache
-def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
-    @loop(game, foresight)
+def _loops(game: Game, part: Any) -> tuple[Any, Any]:
+    @loop(game, part)
     def expand(
         tables: Array,
         first: int,
@@ -128,7 +131,7 @@ def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
         scratch: Array,
         features: Array,
         moves: Array,
-        scales: Array,
+        units: Array,
     ) -> tuple[int, int]:
         found, led, taken = 0, scratch[0], scratch[1]
         for row in range(first, len(tables)):
@@ -143,9 +146,9 @@ def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
                 while replies:
                     scratch[1] = led
                     game.play(taken, lowest(replies))
-                    forecast, swing = foresight.features(led, taken, constants, features[found])
+                    baseline, scale = part.features(led, taken, constants, features[found])
                     side = 1 if taken.winner == s.seat else -1
-                    scales[0, found], scales[1, found] = side * forecast, side * swing
+                    units[0, found], units[1, found] = side * baseline, side * scale
                     moves[0, found], moves[1, found] = row, lowest(leads)
                     moves[2, found] = lowest(replies)
                     replies &= replies - 1
@@ -153,7 +156,7 @@ def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
                 leads &= leads - 1
         return len(tables), found
 
-    @loop(game, foresight)
+    @loop(game, part)
     def take(
         tables: Array,
         replies: Array,
@@ -161,15 +164,15 @@ def _loops(game: Game, foresight: Any) -> tuple[Any, Any]:
         scratch: Array,
         features: Array,
         surprises: Array,
-        forecasts: Array,
-        swings: Array,
+        baselines: Array,
+        scales: Array,
     ) -> None:
         for row in range(len(tables)):
             scratch[0] = tables[row]
             game.play(scratch[0], replies[row])
-            forecasts[row], swings[row] = foresight.features(
+            baselines[row], scales[row] = part.features(
                 tables[row], scratch[0], constants, features[row]
             )
-            foresight.surprises(scratch[0], surprises[row])
+            part.surprises(scratch[0], surprises[row])
 
     return expand, take

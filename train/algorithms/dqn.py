@@ -10,25 +10,25 @@ from stable_baselines3.common.type_aliases import RolloutReturn, Schedule, Train
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
-from cardenvs.agents.network import FORBIDDEN
-from cardenvs.agents.neural import sample
+from cardenvs.agents.networks import FORBIDDEN
+from cardenvs.agents.sampling import sample
+from cardenvs.configs.training import LOWEST_TEMPERATURE, Config
 from cardenvs.core.records import Array
 from cardenvs.core.stream import new_stream
 from cardenvs.train.algorithms.base import Algorithm, common_settings, require_self_play
-from cardenvs.train.algorithms.policy import CardPolicy
+from cardenvs.train.algorithms.policy import CardPolicy, Encoded
 from cardenvs.train.algorithms.seat_replay import SeatReplay
-from cardenvs.train.config import LOWEST_TEMPERATURE, Config
 from cardenvs.train.self_play import SelfPlayEnv
 
 
 class MaskedQ(nn.Module):
-    """Our network as a duelling one: its value is the best legal action's, and its logits rank."""
+    """A network as a duelling one: its value is the best legal action's, and its logits rank."""
 
     def __init__(self, policy: CardPolicy) -> None:
         super().__init__()
         self.policy = policy
 
-    def forward(self, seen: Tensor | tuple[Tensor, Array | None]) -> Tensor:
+    def forward(self, seen: Tensor | tuple[Tensor | Encoded, Array | None]) -> Tensor:
         observations, masks = seen if isinstance(seen, tuple) else (seen, None)
         logits, values = self.policy.run(observations)
         if masks is not None:
@@ -44,19 +44,26 @@ class QPolicy(DQNPolicy):
 
     temperature = LOWEST_TEMPERATURE
 
-    def __init__(self, *args: Any, **design: Any) -> None:
-        self._design = design
-        super().__init__(*args)
+    def __init__(
+        self, observation_space: Any, action_space: Any, lr_schedule: Schedule, **settings: Any
+    ) -> None:
+        self._settings = settings
+        super().__init__(observation_space, action_space, lr_schedule)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return self.q_net.policy._get_constructor_parameters()  # type: ignore[no-any-return, operator, union-attr]
 
     def _build(self, lr_schedule: Schedule) -> None:
         spaces = self.observation_space, self.action_space
-        online, target = (CardPolicy(*spaces, lr_schedule, **self._design) for _ in range(2))
+        online, target = (CardPolicy(*spaces, lr_schedule, **self._settings) for _ in range(2))
         self.q_net, self.q_net_target = MaskedQ(online), MaskedQ(target)  # type: ignore[assignment]
         self.network, self.optimizer = online.network, online.optimizer
+        self.architecture = online.architecture
+        target.eval()
 
 
 class MaskedDQN(DQN, Algorithm):
-    """Takes a `SelfPlayEnv`. The target network catches up after every rollout."""
+    """DQN (Mnih et al., 2015) on a `SelfPlayEnv`. The target network lags by a rollout."""
 
     replay_buffer: SeatReplay  # type: ignore[assignment]
 
@@ -78,11 +85,25 @@ class MaskedDQN(DQN, Algorithm):
 
     def _setup_model(self) -> None:
         require_self_play(self)
-        self.replay_buffer_class = SeatReplay  # type: ignore[assignment]
-        self.replay_buffer_kwargs = {"env": self.env}
+        size, self.buffer_size = self.buffer_size, 1  # SB3's own buffer is not used.
         super()._setup_model()
-        self.replay_buffer_kwargs = {}  # Or `save` would store the env.
-        self._stream = new_stream(self.seed, "policy")
+        self.buffer_size, self._stream = size, new_stream(self.seed, "policy")
+        if self.env is not None:
+            self._empty_replay()
+
+    def _setup_learn(self, *args: Any, **kwargs: Any) -> Any:
+        dealt_before = self._last_obs
+        setup = super()._setup_learn(*args, **kwargs)
+        same_games = getattr(self.replay_buffer, "collector", None) is self._collector()
+        if self._last_obs is not dealt_before or not same_games:
+            self._empty_replay()
+        return setup
+
+    def _empty_replay(self) -> None:
+        spaces = self.observation_space, self.action_space
+        self.replay_buffer = SeatReplay(
+            self.buffer_size, *spaces, collector=self._collector(), device=self.device
+        )
 
     def memory(self) -> dict[str, Tensor]:
         return {name: torch.from_numpy(a) for name, a in self.replay_buffer.memory().items()}
@@ -90,19 +111,19 @@ class MaskedDQN(DQN, Algorithm):
     def collect_rollouts(  # type: ignore[override]
         self, env: SelfPlayEnv, callback: BaseCallback, train_freq: TrainFreq, **_: Any
     ) -> RolloutReturn:
-        replay = self.replay_buffer
-        self._stream, replay.shuffler = self._seed_rollout(env)
+        collector, replay = self._collector(), self.replay_buffer
+        collector.reseed()
+        self._stream = collector.stream
+        self.policy.set_training_mode(False)
         self._on_step()
         callback.on_rollout_start()
         for move in range(train_freq.frequency):
-            time = self.num_timesteps // env.num_envs
-            actions = self.predict(env.last.observation, action_masks=env.last.action_mask)[0]
-            replay.add_decisions(time, env.standings(), actions)
-            new_obs, rewards, dones, infos = env.step(actions)
-            replay.add_outcome(time, env.without_luck())
-            self.num_timesteps += env.num_envs
-            callback.update_locals(locals())
-            if not callback.on_step():
+            time, before = self.num_timesteps // env.num_envs, collector.last
+            seen = Encoded(torch.from_numpy(collector.encoder(before.observation)))
+            actions = self._explore(seen, before.action_mask != 0, self.exploration_rate)
+            replay.add_decisions(time, actions)
+            replay.add_outcome(time, collector.step(actions))
+            if not self._count_step(callback, before, collector.last):
                 return RolloutReturn((move + 1) * env.num_envs, 0, continue_training=False)
         callback.on_rollout_end()
         return RolloutReturn(train_freq.frequency * env.num_envs, 0, continue_training=True)
@@ -111,7 +132,6 @@ class MaskedDQN(DQN, Algorithm):
         if self.replay_buffer.size():  # After a very short rollout, no seat has moved twice.
             super().train(gradient_steps, batch_size)
 
-    @torch.no_grad()
     def predict(  # type: ignore[override]
         self,
         observation: Array,
@@ -121,10 +141,14 @@ class MaskedDQN(DQN, Algorithm):
         **__: Any,
     ) -> tuple[Array, None]:
         """Epsilon-greedy among the legal actions."""
-        legal = np.atleast_2d(action_masks) != 0
-        best = self.q_net((torch.tensor(np.atleast_2d(observation)), legal)).argmax(dim=1)
-        epsilon = 0.0 if deterministic else self.exploration_rate
-        chances = epsilon * legal / legal.sum(axis=1, keepdims=True)
-        chances[np.arange(len(legal)), best.cpu().numpy()] += 1 - epsilon
-        actions = sample(chances.astype(np.float32), self._stream)
+        self.policy.set_training_mode(False)
+        seen, legal = torch.tensor(np.atleast_2d(observation)), np.atleast_2d(action_masks) != 0
+        actions = self._explore(seen, legal, 0.0 if deterministic else self.exploration_rate)
         return actions.reshape(np.shape(observation)[:-1]), None
+
+    @torch.no_grad()
+    def _explore(self, seen: Tensor | Encoded, legal: Array, epsilon: float) -> Array:
+        best = self.q_net((seen, legal)).argmax(dim=1).cpu().numpy()
+        chances = epsilon * legal / legal.sum(axis=1, keepdims=True)
+        chances[np.arange(len(legal)), best] += 1 - epsilon
+        return sample(chances.astype(np.float32), self._stream)

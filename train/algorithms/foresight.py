@@ -1,4 +1,4 @@
-"""An actor-critic for trick games, which learns from every legal card and not just the one played.
+"""An all-action actor-critic with a privileged critic, for games of tricks.
 
 A critic that sees both hands values every way in which the next trick can go. The policy, which
 sees only its own observation, moves towards the better cards. Both are updated after every trick.
@@ -9,42 +9,42 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 from torch import Tensor
 
-from cardenvs.agents.network import initialise
-from cardenvs.agents.neural import sample
+from cardenvs.agents.networks import initialise
+from cardenvs.configs.training import Config
 from cardenvs.core.cards import NO_CARD
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
-from cardenvs.core.stream import Stream
 from cardenvs.train.algorithms.base import Algorithm, common_settings, require_self_play
 from cardenvs.train.algorithms.critic import Critic, Taken
-from cardenvs.train.algorithms.policy import CardPolicy
-from cardenvs.train.config import Config
+from cardenvs.train.algorithms.policy import CardPolicy, Encoded
+from cardenvs.train.collector import Collector
 from cardenvs.train.self_play import SelfPlayEnv
 
-SOFTENING = 0.6  # Cards are tried, and learnt about, by this power of their probability.
-WHIMS = 0.03  # The part of moves made at random, so that the critic knows bad cards too.
-GAIN = 10.0  # Makes a card's advantage, in swings, about as large as PPO's normalised ones.
+TEMPERING = 0.6  # Cards are tried, and learnt about, by this power of their probability.
+EXPLORATION = 0.03  # The part of moves made at random, so that the critic knows bad cards too.
+GAIN = 10.0  # Makes a card's advantage, in scales, about as large as PPO's normalised ones.
 
 
-class Turn(NamedTuple):
+class Move(NamedTuple):
     """One move in each game."""
 
     log_probs: Tensor
     values: Tensor
-    forecasts: Array
-    swings: Array
+    baselines: Array
+    scales: Array
     policy: Array
-    attention: Array
+    tempered: Array
     chances: Array
     """With which the cards were drawn."""
     cards: Array
 
 
 class Foresight(Algorithm):
-    """Takes a `CardPolicy` and a `SelfPlayEnv`."""
+    """An actor-critic that learns from every legal card. Make one with `from_config`."""
 
     policy: CardPolicy
     env: SelfPlayEnv
@@ -82,14 +82,13 @@ class Foresight(Algorithm):
 
     def _setup_model(self) -> None:
         require_self_play(self)
-        if self.env is not None and not self.env.learning.all():
+        if self.env is not None and self.env.collector.opponents:
             raise InputError("foresight learns by self-play alone: use ppo against an opponent")
         self._setup_lr_schedule()
         spaces = self.observation_space, self.action_space
         self.policy = CardPolicy(*spaces, self.lr_schedule, **self.policy_kwargs).to(self.device)
-        self.critic = Critic(
-            self.policy.network.spec, self.critic_layers, self.policy_kwargs.get("constants")
-        )
+        architecture = self.policy.architecture
+        self.critic = Critic(architecture.spec, self.critic_layers, architecture.constants)
         initialise(self.critic, self.policy_kwargs.get("seed", 0))
         self.policy.optimizer.add_network(self.critic.to(self.device))
         self.taken = self.critic.blank(self.n_envs)
@@ -116,77 +115,88 @@ class Foresight(Algorithm):
         log_interval: int | None = None,
         **settings: Any,
     ) -> Self:
+        dealt_before = self._last_obs
         total_timesteps, callback = self._setup_learn(total_timesteps, callback, **settings)
-        if not self.num_timesteps:  # The games have been dealt afresh.
+        collector = self._collector()
+        collector.control_variate = False  # No reward is used: the critic knows the last trick's.
+        if not self.num_timesteps or self._last_obs is not dealt_before:
             self.taken = self.critic.blank(self.n_envs)
+            _finish_tricks(collector)
         self._update_learning_rate(self.policy.optimizer)
-        stream = self._seed_rollout(self.env)[0]
-        self._finish_tricks()
+        self.policy.set_training_mode(True)
+        collector.reseed()
         callback.on_training_start(locals(), globals())
-        while self.num_timesteps < total_timesteps and callback.on_step():
-            self._learn_from_a_trick(stream)
-            self.num_timesteps += 2 * self.n_envs
+        while self.num_timesteps < total_timesteps and self._learn_a_trick(collector, callback):
+            pass
         callback.on_training_end()
         return self
 
-    def _finish_tricks(self) -> None:
-        """A reset leaves some games in the middle of one."""
-        env = self.env
-        replying = env.batch.tables["led"] != NO_CARD
-        env.last = env.batch.step(env.last.action_mask.argmax(axis=1), active=replying)
+    def _learn_a_trick(self, collector: Collector, callback: BaseCallback) -> bool:
+        """False if a callback asks to stop."""
+        tables, rows, going = collector.batch.tables, collector.batch.all, True
+        callback.on_rollout_start()
+        with self.policy.autocast():
+            tricks = self.critic.all_tricks(tables)
+        before, lead = collector.last, self._decide(collector)
+        going &= self._count_step(callback, before, collector.step(lead.cards))
+        before, reply = collector.last, self._decide(collector)
+        taken = self.critic.taken(tables, reply.cards)
+        going &= self._count_step(callback, before, collector.step(reply.cards))
+        callback.on_rollout_end()
 
-    def _learn_from_a_trick(self, stream: Stream) -> None:
-        env, rows = self.env, self.env.rows
-        tricks, lead = self.critic.foresee(env.batch.tables), self._decide(stream)
-        env.step(lead.cards)
-        reply = self._decide(stream)
-        taken = self.critic.taken(env.batch.tables, reply.cards)
-        env.step(reply.cards)
-
-        lead_worths, reply_worths = np.zeros((2, *lead.policy.shape), np.float32)
+        lead_q, reply_q = np.zeros((2, *lead.policy.shape), np.float32)
         led = tricks.leads == lead.cards[tricks.games]
-        reply_worths[tricks.games[led], tricks.replies[led]] = -tricks.values[led]
-        reply_value = (reply.policy * reply_worths).sum(axis=1)
+        reply_q[tricks.games[led], tricks.replies[led]] = -tricks.values[led]
+        reply_value = (reply.policy * reply_q).sum(axis=1)
 
         # A lead is first taken to meet the best reply. But the follower cannot see every card, and
         # what they really make of the one lead that was tried corrects this without bias.
         firsts = np.flatnonzero(np.diff(tricks.games << 6 | tricks.leads, prepend=-1))
         worst = np.minimum.reduceat(tricks.values, firsts)
-        lead_worths[tricks.games[firsts], tricks.leads[firsts]] = worst
+        lead_q[tricks.games[firsts], tricks.leads[firsts]] = worst
         tried = rows, lead.cards
-        lead_worths[tried] += (-reply_value - lead_worths[tried]) / lead.chances[tried]
-        lead_value = (lead.policy * lead_worths).sum(axis=1)
+        lead_q[tried] += (-reply_value - lead_q[tried]) / lead.chances[tried]
+        lead_value = (lead.policy * lead_q).sum(axis=1)
 
         earlier = Taken(*(part.to(self.device) for part in self.taken))
-        misfit = self.critic.misfit(earlier, self._tensor(lead_value))
-        loss = self._loss(lead, lead_worths, lead_value)
-        loss += self._loss(reply, reply_worths, reply_value)
+        with self.policy.autocast():
+            critic_loss = self.critic.loss(earlier, self._tensor(lead_value))
+        loss = self._loss(lead, lead_q, lead_value)
+        loss += self._loss(reply, reply_q, reply_value)
         self.policy.optimizer.zero_grad()
-        (loss + misfit).backward()  # type: ignore[no-untyped-call]
+        (loss + critic_loss).backward()  # type: ignore[no-untyped-call]
         self.policy.optimizer.step()
         self.taken = taken
-        self.logger.record("train/critic_loss", misfit.item())
+        self.logger.record("train/critic_loss", critic_loss.item())
+        return going
 
-    def _decide(self, stream: Stream) -> Turn:
-        observations, masks = self.env.last[:2]
-        log_probs, values = self.policy.judge(torch.from_numpy(observations), masks)
-        policy, attention = (
-            (log_probs.detach() * power).softmax(dim=1).cpu().numpy() for power in (1, SOFTENING)
+    def _decide(self, collector: Collector) -> Move:
+        observations, masks = collector.last[:2]
+        seen = Encoded(torch.from_numpy(collector.encoder(observations)))
+        log_probs, values = self.policy.judge(seen, masks)
+        policy, tempered = (
+            (log_probs.detach() * power).softmax(dim=1).cpu().numpy() for power in (1, TEMPERING)
         )
         uniform = masks / masks.sum(axis=1, keepdims=True, dtype=np.float32)
-        chances = attention + WHIMS * (uniform - attention)
-        stood, cards = self.env.standings(), sample(chances, stream)
-        return Turn(log_probs, values[:, 0], *stood, policy, attention, chances, cards)
+        chances = tempered + EXPLORATION * (uniform - tempered)
+        units, cards = collector.baselines(), collector.sample(chances)
+        return Move(log_probs, values[:, 0], *units, policy, tempered, chances, cards)
 
-    def _loss(self, turn: Turn, worths: Array, value: Array) -> Tensor:
-        """Its gradient vanishes when each card's log-probability is in line with its worth."""
-        gains = self._tensor(GAIN * worths / turn.swings[:, None])
-        attention = self._tensor(turn.attention)
-        gains -= self.ent_coef * turn.log_probs.detach()
-        gains -= (attention * gains).sum(dim=1, keepdim=True)
-        misfit = (turn.values - self._tensor((value - turn.forecasts) / turn.swings)).square()
-        gain = (attention * gains * turn.log_probs).sum(dim=1)
-        return (self.vf_coef * misfit - gain).mean()
+    def _loss(self, move: Move, q_values: Array, value: Array) -> Tensor:
+        """Its gradient vanishes when each card's log-probability is in line with its Q-value."""
+        gains = self._tensor(GAIN * q_values / move.scales[:, None])
+        tempered = self._tensor(move.tempered)
+        gains -= self.ent_coef * move.log_probs.detach()
+        gains -= (tempered * gains).sum(dim=1, keepdim=True)
+        error = (move.values - self._tensor((value - move.baselines) / move.scales)).square()
+        gain = (tempered * gains * move.log_probs).sum(dim=1)
+        return (self.vf_coef * error - gain).mean()
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
+
+
+def _finish_tricks(collector: Collector) -> None:
+    """A reset leaves some games in the middle of one."""
+    replying = collector.batch.tables["led"] != NO_CARD
+    collector.last = collector.batch.step(collector.last.action_mask.argmax(axis=1), replying)

@@ -6,10 +6,10 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from cardenvs.agents.network import follow
+from cardenvs.agents.networks import update_average
+from cardenvs.configs.training import Config
 from cardenvs.train.algorithms.policy import CardPolicy
 from cardenvs.train.algorithms.ppo import SelfPlayPPO
-from cardenvs.train.config import Config
 from cardenvs.train.self_play import SelfPlayEnv
 
 
@@ -31,12 +31,16 @@ class MagneticMirrorDescent(SelfPlayPPO):
 
     def _setup_model(self) -> None:
         super()._setup_model()
-        self.magnet = copy.deepcopy(self.policy).requires_grad_(False)
+        self.magnet = copy.deepcopy(self.policy).requires_grad_(False).eval()
+
+    def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
+        return ["policy", "policy.optimizer", "magnet"], []
 
     def memory(self) -> dict[str, Tensor]:
         return self.magnet.state_dict()
 
     def train(self) -> None:
+        self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
         for _ in range(self.n_epochs):
             for sample in self.rollout_buffer.get(self.batch_size):
@@ -50,12 +54,12 @@ class MagneticMirrorDescent(SelfPlayPPO):
                 drift = ratio * log_ratio - ratio + 1  # Averages KL(new, old) over the old policy.
                 gain = ratio * (advantages - advantages.mean()) / (advantages.std() + 1e-8)
 
-                misfit = (values[:, 0] - sample.returns).square()
-                loss = self.ent_coef * pull + self.proximity * drift + self.vf_coef * misfit - gain
+                error = (values[:, 0] - sample.returns).square()
+                loss = self.ent_coef * pull + self.proximity * drift + self.vf_coef * error - gain
                 self.policy.optimizer.zero_grad()
                 loss.mean().backward()
                 torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
                 self.policy.optimizer.step()
-        follow(self.magnet, self.policy, self.magnet_rate)
-        for name, terms in (("magnet_kl", pull), ("approx_kl", drift), ("value_loss", misfit)):
+        update_average(self.magnet, self.policy, self.magnet_rate)
+        for name, terms in (("magnet_kl", pull), ("approx_kl", drift), ("value_loss", error)):
             self.logger.record(f"train/{name}", terms.mean().item())

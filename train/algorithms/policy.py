@@ -1,7 +1,6 @@
-"""Our network as a MaskablePPO policy."""
+"""Any network as a MaskablePPO policy."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,46 +9,66 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from cardenvs.agents.constants import Constants
-from cardenvs.agents.network import Network, initialise, log_probabilities
-from cardenvs.agents.neural import sample
+from cardenvs.agents.architecture import KEYS, Architecture
+from cardenvs.agents.networks import log_probabilities
+from cardenvs.agents.sampling import sample
 from cardenvs.core.records import Array
 from cardenvs.core.stream import new_stream
-from cardenvs.specs import Spec
-from cardenvs.train.algorithms.muon import Muon
+from cardenvs.train.algorithms.optimizers import Muon
+
+_TRAINING_KEYS = {
+    "seed": 0,
+    "temperature": 1.0,
+    "weight_decay": 0.0,
+    "optimizer": "muon",
+    "bfloat16": False,
+}
+
+
+class Encoded(NamedTuple):
+    """In place of raw observations: rows that the collector has already encoded."""
+
+    inputs: Tensor
 
 
 class CardPolicy(MaskableActorCriticPolicy):
+    """Takes `spec`, `constants`, and the config keys of the network and its optimiser."""
+
     optimizer: Muon
 
-    def __init__(
-        self,
-        *args: Any,
-        spec: Spec,
-        layers: Sequence[int],
-        move_width: int,
-        reads_play: bool = False,
-        constants: Constants | None = None,
-        seed: int = 0,
-        temperature: float = 1.0,
-        weight_decay: float = 0.0,
-        **kwargs: Any,
-    ) -> None:
-        self._design = spec, layers, move_width, reads_play, constants
-        self._seed, self._weight_decay = seed, weight_decay
-        self.temperature = temperature
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        shape = {key: kwargs.pop(key) for key in ("spec", "constants", *KEYS) if key in kwargs}
+        own = {key: kwargs.pop(key, default) for key, default in _TRAINING_KEYS.items()}
+        self.architecture = Architecture(**shape)
+        self._settings: dict[str, Any] = shape | own | {"constants": self.architecture.constants}
+        self.temperature: float = self._settings["temperature"]
         """Applies to `predict` and `get_distribution`. Training explores at 1."""
-        self.stream = new_stream(seed, "policy")
+        self.stream = new_stream(own["seed"], "policy")
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = Network(*self._design)
-        initialise(self.network, self._seed)
-        self.optimizer = Muon(self.network, lr_schedule(1), self._weight_decay)
+        own = self._settings
+        self.network = self.architecture.build(own["seed"])
+        self.optimizer = Muon(self.network, lr_schedule(1), own["weight_decay"], own["optimizer"])
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        spaces = {"observation_space": self.observation_space, "action_space": self.action_space}
+        return spaces | self._settings | {"lr_schedule": self._dummy_schedule}
+
+    def autocast(self) -> torch.autocast:
+        # Cached casts of the weights would miss their updates.
+        wanted = self._settings["bfloat16"]
+        return torch.autocast(self.device.type, torch.bfloat16, wanted, cache_enabled=False)
 
     def run(self, obs: Any) -> tuple[Tensor, Tensor]:
         """Logits, and a column of values."""
-        logits, values = self.network(np.ascontiguousarray(obs.cpu().numpy(), np.float32))
+        if isinstance(obs, Encoded):
+            with self.autocast():
+                logits, values = self.architecture.run(self.network, obs.inputs.to(self.device))
+        else:
+            raw = np.ascontiguousarray(obs.cpu().numpy(), np.float32)
+            inputs = torch.from_numpy(self.architecture.encoder(raw)).to(self.device)
+            logits, values = self.architecture.run(self.network, inputs)
         return logits, values[:, None]
 
     def judge(self, obs: Any, action_masks: Array | Tensor | None) -> tuple[Tensor, Tensor]:
@@ -60,7 +79,7 @@ class CardPolicy(MaskableActorCriticPolicy):
         return log_probabilities(logits, action_masks), values
 
     def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
+        self, obs: Any, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_probs, values = self.judge(obs, action_masks)
         if deterministic:
@@ -71,7 +90,7 @@ class CardPolicy(MaskableActorCriticPolicy):
         return actions, values, log_probs.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+        self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_probs, values = self.judge(obs, action_masks)
         entropy = -(log_probs.exp() * log_probs).sum(dim=1)

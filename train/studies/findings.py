@@ -1,7 +1,8 @@
 """What a study found: curves and a final table, with intervals across seeds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, fields
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from cardenvs.train.studies.plan import Plan
 from cardenvs.train.studies.segments import Check
 from cardenvs.view.charts import learning_curves
 from cardenvs.view.terminal import Printable
+
+_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,43 @@ class Summary:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """The probability that a run of `arm` ends better than a run of `other`, by one measure.
+
+    It is the share of all pairs of their seeds, with ties as halves (Agarwal et al., 2021).
+    """
+
+    arm: str
+    other: str
+    measure: str
+    probability: float
+    pairs: int
+
+
+@dataclass(frozen=True)
 class Findings(Printable):
+    """What `study` found.
+
+    Attributes:
+        game: The game.
+        options: Those of the table at which every arm was measured.
+        folder: Where the results are saved.
+        budget: `steps` or `minutes`.
+        aids: For each arm, those of our aids that it had, or None if its learner does not say.
+        final: The mean and interval of each arm and measure, at the last check.
+        comparisons: For each two arms and each measure, the probability that the first is better.
+        curves: As `final`, for every check.
+        failures: The runs that failed, each with its error.
+        readings: Every measure of every run at every check.
+    """
+
     game: str
     options: dict[str, Any]
     folder: str
     budget: str
-    """`steps` or `minutes`."""
+    aids: dict[str, list[str] | None]
     final: list[Summary]
+    comparisons: list[Comparison]
     curves: list[Summary]
     failures: list[Failure]
     readings: list[Reading] = field(repr=False)
@@ -79,6 +112,7 @@ class Findings(Printable):
             ("runs", Reading, self.readings),
             ("curves", Summary, self.curves),
             ("final", Summary, self.final),
+            ("comparisons", Comparison, self.comparisons),
         ):
             write_csv(folder / f"{name}.csv", [[f.name for f in fields(kind)], *map(astuple, rows)])
         write_whole(folder / "results.json", f"{self.to_json()}\n".encode())
@@ -112,42 +146,77 @@ class Findings(Printable):
                 label = Text("" if i else measure, overflow="fold")
                 table.add_row(label, Text(row.arm), str(row.seeds), f"{row.steps:,.0f}", str(row))
             table.add_section()
+        aids = Table("arm", "aids")
+        for arm, own in self.aids.items():
+            aids.add_row(Text(arm), Text("not stated" if own is None else ", ".join(own) or "none"))
         failed = (Text(f"failed: {f.arm}, seed {f.seed}: {f.error}") for f in self.failures)
-        return Group(table, *failed)
+        return Group(table, *self._comparison_table(), aids, *failed)
+
+    def _comparison_table(self) -> list[Table]:
+        """For the last measure, and the best arms if there are many."""
+        if not self.comparisons:
+            return []
+        measure = self.final[-1].measure
+        rows = [row for row in self.final if row.measure == measure]
+        arms = [row.arm for row in sorted(rows, key=lambda r: -_sign(measure) * r.mean)[:_SHOWN]]
+        chances = {
+            (c.arm, c.other): c.probability for c in self.comparisons if c.measure == measure
+        }
+        title = Text(f"Chance that a row's run beats a column's, by {measure}")
+        table = Table("arm", *(str(n) for n in range(1, len(arms) + 1)), title=title, min_width=60)
+        for number, arm in enumerate(arms, 1):
+            cells = (f"{chances[arm, other]:.0%}" if other != arm else "" for other in arms)
+            table.add_row(Text(f"{number}. {arm}"), *cells)
+        return [table]
 
 
 def find(
     plan: Plan,
-    spec: Spec,
     folder: Path,
-    runs: Mapping[tuple[str, int], list[Check]],
+    runs: Mapping[tuple[str, int], Mapping[int, Check]],
+    aids: dict[str, list[str] | None],
     failures: list[Failure],
 ) -> Findings:
+    """From the checks of each arm and seed, by their numbers."""
+    spec = plan.shared().spec()
     readings = [
         Reading(arm, seed, number, check.steps, check.seconds, measure, value)
-        for arm in plan.arms
+        for arm in aids
         for seed in plan.seeds
-        for number, check in enumerate(runs[arm, seed], 1)
+        for number, check in runs[arm, seed].items()
         for measure, value in check.measures.items()
     ]
     groups: dict[tuple[str, int, str], list[Reading]] = {}
     for reading in readings:
-        if len(runs[reading.arm, reading.seed]) == plan.checks:
+        if plan.checks in runs[reading.arm, reading.seed]:
             groups.setdefault((reading.arm, reading.check, reading.measure), []).append(reading)
-    curves = [_summary(group, runs, spec) for group in groups.values()]
+    order = sorted(groups, key=lambda key: (list(aids).index(key[0]), key[1]))
+    curves = [_summary(groups[key], runs, spec) for key in order]
     final = [point for point in curves if point.check == plan.checks]
-    budget = "minutes" if plan.minutes else "steps"
-    return Findings(spec.name, spec.options, str(folder), budget, final, curves, failures, readings)
+    ends = {(p.arm, p.measure): [r.value for r in groups[p.arm, p.check, p.measure]] for p in final}
+    where = spec.name, spec.options, str(folder), "minutes" if plan.minutes else "steps"
+    return Findings(*where, aids, final, list(_comparisons(ends)), curves, failures, readings)
+
+
+def _sign(measure: str) -> int:
+    return -1 if measure == "exploitability" else 1
+
+
+def _comparisons(ends: Mapping[tuple[str, str], list[float]]) -> Iterator[Comparison]:
+    for ((arm, measure), own), ((other, same), theirs) in permutations(ends.items(), 2):
+        if measure == same:
+            leads = _sign(measure) * np.sign(np.subtract.outer(own, theirs))
+            yield Comparison(arm, other, measure, float(leads.mean() + 1) / 2, leads.size)
 
 
 def _summary(
-    group: list[Reading], runs: Mapping[tuple[str, int], list[Check]], spec: Spec
+    group: list[Reading], runs: Mapping[tuple[str, int], Mapping[int, Check]], spec: Spec
 ) -> Summary:
     first = group[0]
     steps, seconds, values = np.array([(r.steps, r.seconds, r.value) for r in group]).T
     spread = {"mean": first.value, "low": None, "high": None}
     if len(group) > 1:
-        checks = [runs[r.arm, r.seed][r.check - 1] for r in group]
+        checks = [runs[r.arm, r.seed][r.check] for r in group]
         ends = [c.intervals.get(first.measure, (v, v)) for c, v in zip(checks, values, strict=True)]
         possible = (0, 1) if first.measure.startswith("win rate") else spec.reward_range
         possible = (0, possible[1]) if first.measure == "exploitability" else possible

@@ -1,7 +1,10 @@
 """A study's settings, and the runs that follow from them."""
 
+import json
+import math
 import re
 from collections.abc import Mapping
+from itertools import product, starmap
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -9,20 +12,32 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from cardenvs import agents, configs
+from cardenvs.configs.training import MAX_STEPS, Config, read_config, read_toml
 from cardenvs.core.errors import InputError
 from cardenvs.core.settings import Settings
 from cardenvs.seeds import TRAINING_SEEDS, evaluation_seed
-from cardenvs.train.config import MAX_STEPS, Config, read_config, read_toml
 
 Seed = Annotated[int, Field(ge=0, le=TRAINING_SEEDS - 1)]
+MAX_ARMS = 256
+MARK = "cardenvs-study.json"
+FILES = (
+    MARK,
+    "results.json",
+    "runs.csv",
+    "curves.csv",
+    "final.csv",
+    "comparisons.csv",
+    "curves.png",
+)
 _SET_BY_THE_STUDY = ("game", "seed", "steps", "minutes", "clock", "threads", "check_every")
 
 
 class Plan(Settings):
     base: str = Field(description="The training config to start from: a shipped name or a file")
     common: dict[str, Any] = Field({}, description="Changes to it, for every arm")
-    arms: dict[str, dict[str, Any]] = Field(
-        min_length=1, max_length=256, description="Each arm's name, and its own changes"
+    arms: dict[str, dict[str, Any]] = Field({}, description="Each arm's name, and its own changes")
+    grid: dict[str, list[Any]] = Field(
+        {}, description="Values to try for some keys. Each arm is run with every combination"
     )
     seeds: list[Seed] = Field(
         [0, 1, 2], min_length=1, max_length=1000, description="Each arm is trained on each"
@@ -31,22 +46,24 @@ class Plan(Settings):
         None, ge=1, le=MAX_STEPS, description="Each run's budget in decisions"
     )
     minutes: float | None = Field(None, gt=0, le=10**7, description="Or its budget in CPU-minutes")
-    checks: int = Field(10, ge=1, le=10_000, description="Points on each learning curve")
+    checks: int = Field(10, ge=1, le=10_000, description="Points on each curve after step 0")
     against: list[str] | None = Field(
         None, description="Opponents at each check. By default, each scripted baseline"
     )
     games: int = Field(2000, ge=1, le=1_000_000, description="Games against each, at each check")
     deals: str | int = Field("dev", description="For the checks: `dev`, `final` or a number")
 
-    @field_validator("arms")
+    @field_validator("grid", mode="before")
     @classmethod
-    def _name_folders(cls, arms: dict[str, Any]) -> dict[str, Any]:
-        for name in arms:
-            if not re.fullmatch(r"\w([\w .,=+-]{0,60}\w)?", name):
-                raise ValueError(f"{name!r} must be a plain name for a folder, such as lr=0.01")
-        if len({name.casefold() for name in arms}) < len(arms):
-            raise ValueError("names must differ by more than their case")
-        return arms
+    def _join_dotted_keys(cls, grid: Any) -> Any:
+        """TOML reads `extras.rate = [1, 2]` as a table within the grid."""
+        if not isinstance(grid, dict):
+            return grid
+        flat = {}
+        for key, given in grid.items():
+            nested = isinstance(given, dict)
+            flat |= {f"{key}.{k}": v for k, v in given.items()} if nested else {key: given}
+        return flat
 
     @model_validator(mode="after")
     def _is_fair(self) -> Self:
@@ -54,11 +71,34 @@ class Plan(Settings):
             raise ValueError("a study needs one budget for all its runs: give steps or minutes")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds must all differ")
-        for changes in (self.common, *self.arms.values()):
+        self._check_names()
+        for changes in (self.common, *self.all_arms().values()):
             for key in changes.keys() & _SET_BY_THE_STUDY:
                 raise ValueError(f"{key} is the study's to set, and cannot be in common or an arm")
         evaluation_seed(self.deals)
         return self
+
+    def _check_names(self) -> None:
+        count = max(len(self.arms), bool(self.grid)) * math.prod(map(len, self.grid.values()))
+        if not 1 <= count <= MAX_ARMS:
+            raise ValueError(f"arms and grid must give 1 to {MAX_ARMS} arms, not {count:,}")
+        names = self.all_arms()
+        for name in names:
+            if not re.fullmatch(r"\w([\w .,=+-]{0,198}\w)?", name) or len(name.encode()) > 250:
+                raise ValueError(f"the arm {name!r} needs a plain name for a folder, as in lr=0.01")
+            if name.casefold() in FILES:
+                raise ValueError(f"an arm cannot be named {name}: the study writes such a file")
+        if len({name.casefold() for name in names}) < count:
+            raise ValueError("arms' names and the grid's values must differ by more than case")
+
+    def all_arms(self) -> dict[str, dict[str, Any]]:
+        """Each arm with each point of the grid, by a name such as `ppo,entropy=0.1`."""
+        points = [dict(zip(self.grid, p, strict=True)) for p in product(*self.grid.values())]
+        return {
+            ",".join([*filter(None, [name]), *starmap(_label, point.items())]): changes | point
+            for name, changes in (self.arms or {"": {}}).items()
+            for point in points
+        }
 
     def shared(self) -> Config:
         """What the arms start from. All are measured at its table, whatever they train on."""
@@ -70,12 +110,26 @@ class Plan(Settings):
         fixed = {"seed": seed, "clock": "cpu", "threads": 1, "check_every": MAX_STEPS, **budget}
         base = self.shared()
         try:
-            return base.changed(self.arms[arm]).changed(fixed)
+            return base.changed(self.all_arms()[arm]).changed(fixed)
         except InputError as error:
             raise InputError(f"in the arm {arm}: {error}") from None
 
+    def options_set(self, arm: str) -> set[str]:
+        """The keys that `common` and the arm give, by their names as game options."""
+        changes = self.common | self.all_arms()[arm]
+        return {key.removeprefix("options.") for key in (*changes, *changes.get("options", ()))}
+
     def opponents(self, game: str) -> list[str]:
         return list(dict.fromkeys(self.against or agents.baselines(game)))
+
+
+def _label(key: str, value: object) -> str:
+    words = re.findall(r"[\w.+-]*\w", json.dumps(value, default=_name, ensure_ascii=False))
+    return f"{key}={'-'.join(words) or 'none'}"
+
+
+def _name(value: object) -> str:
+    return getattr(value, "__name__", str(value))
 
 
 def read_plan(source: str | PathLike[str], changes: Mapping[str, Any]) -> Plan:

@@ -1,22 +1,28 @@
 """A worker's part in a study: taking one run from one check to the next."""
 
-import tempfile
 import warnings
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from cardenvs.agents.base import Player
+from cardenvs import agents
+from cardenvs.configs.training import ALGORITHMS, Config
 from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.files import write_files
 from cardenvs.core.settings import Settings
 from cardenvs.measures.evaluation import evaluate
 from cardenvs.measures.game_tree import game_tree, is_small
 from cardenvs.specs import Spec
-from cardenvs.train.checkpoints import saved_checkpoints
-from cardenvs.train.config import Config
-from cardenvs.train.training import new_learner, run_in
+from cardenvs.train.checkpoints import checkpoint_files
+from cardenvs.train.learners import is_ours, new_learner
+from cardenvs.train.loop import TrainingLoop
+from cardenvs.train.starting import torch_settings
 
 Files = dict[str, bytes]
+
+_paused: dict[tuple[str, ...], TrainingLoop] = {}
+"""The run that this worker last left unfinished, by its config and its checkpoint."""
 
 
 class Check(Settings):
@@ -28,45 +34,73 @@ class Check(Settings):
     """The low and high ends, for the measures that come from sampled games."""
 
 
-def checkpoint_files(folder: Path) -> Files:
-    latest = saved_checkpoints(folder)[-1:]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in latest}
+class Measuring(NamedTuple):
+    spec: Spec
+    opponents: dict[str, str]
+    """For each of their names in the study, their name in the worker."""
+    games: int
+    deals: int
+
+
+def resuming_files(folder: Path) -> Files:
+    """The latest checkpoint, and after it the policy, which must never land without one."""
+    return _read(
+        folder, [*checkpoint_files(folder), *sorted(folder.glob("policy.*"), reverse=True)]
+    )
 
 
 def run_segment(
-    config: Config, files: Files, spec: Spec, opponents: dict[str, str], games: int, seed: int
-) -> tuple[Files, Check]:
-    """Train to the config's length, from the checkpoint in `files` if there is one.
-
-    Then measure the policy at the table `spec`.
-    """
-    _warm_up(config.changed({"steps": 1}).model_dump_json(exclude={"seed"}))
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    config: Config, part: float, files: Files, measuring: Measuring
+) -> tuple[Files, Check | None, Check]:
+    """Train from `files` to this part of the run. Gives its files, any check at step 0, and one."""
+    with TemporaryDirectory() as scratch, torch_settings(config.threads, config.device):
+        folder, loop = Path(scratch), _paused.get(_key(config, files))
+        _paused.clear()
         write_files(folder, files)
-        run = run_in(folder, config, resume=True, progress=False)
-        # The checkpoint goes first, so that a policy never lands without one.
-        files = checkpoint_files(folder)
-        files |= {path.name: path.read_bytes() for path in sorted(folder.glob("[!.]*.*"))}
+        if loop is None:
+            _warm_up(config.model_dump_json(exclude={"seed"}))
+            loop = TrainingLoop(config, folder)
+        start = None if loop.steps else _measure(loop, measuring)
+        loop.run(folder, part)
+        logs = (path for path in folder.rglob("*") if path.is_file())
+        others = [p for p in logs if p.relative_to(folder).parts[0] != "checkpoints"]
+        files = resuming_files(folder)
+        if part < 1:
+            _paused[_key(config, files)] = loop
+        return files | _read(folder, sorted(others)), start, _measure(loop, measuring)
 
+
+def _key(config: Config, files: Files) -> tuple[str, ...]:
+    return config.model_dump_json(), *files
+
+
+def _read(folder: Path, paths: list[Path]) -> Files:
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _measure(loop: TrainingLoop, measuring: Measuring) -> Check:
+    (spec, opponents, games, deals), agent = measuring, loop.learner.agent()
     with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
         report = evaluate(
-            config.game, run.agent, opponents.values(), games=games, seeds=seed, **spec.options
+            spec.name, agent, opponents.values(), games=games, seeds=deals, **spec.options
         )
+        player = agents.player_for(agent, spec.name, 0, **spec.options)
     estimates = {}
     for name, result in zip(opponents, report.results, strict=True):
         estimates |= {f"reward v {name}": result.reward, f"win rate v {name}": result.win_rate}
     measures = {name: estimate.mean for name, estimate in estimates.items()}
     intervals = {name: [estimate.low, estimate.high] for name, estimate in estimates.items()}
-    if is_small(spec):
-        player = Player(run.agent, "the policy")
+    if is_small(spec) and hasattr(player.agent, "probabilities"):
         measures["exploitability"] = game_tree(spec).exploitability(player)
-    steps, seconds = run.curve[-1][:2]
-    return files, Check(steps=steps, seconds=seconds, measures=measures, intervals=intervals)
+    return Check(steps=loop.steps, seconds=loop.seconds, measures=measures, intervals=intervals)
 
 
 @cache
 def _warm_up(settings: str) -> None:
-    """Compile, or load from the cache, off the clock."""
+    """Compile, or load from the cache, off the clock. PPO stands in for a user's algorithm."""
     config = Config.model_validate_json(settings)
-    new_learner(config.changed({"games": max(len(config.variants), 2), "rollout": 16})).improve()
+    small = {"games": max(len(config.variants), 2), "rollout": 16, "response_steps": 1}
+    if config.algorithm not in ALGORITHMS:
+        plain = {"network": None, "network_args": {}, "encoding": "raw", "start_from": None}
+        small |= {"algorithm": "ppo"} | ({} if is_ours(config) else plain | {"reads_play": False})
+    new_learner(config.changed(small | {"payoff_games": 2})).learn(1)

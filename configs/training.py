@@ -1,16 +1,19 @@
 """A training run's settings, from a TOML file and changes to it."""
 
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+import tomli_w
+from pydantic import Field, field_validator, model_validator
 
 from cardenvs import configs
 from cardenvs.core.errors import InputError, unknown
 from cardenvs.core.files import as_path, read_text
+from cardenvs.core.importing import import_object, name_of_class, require_imported
 from cardenvs.core.settings import Settings
 from cardenvs.registry import GAMES
 from cardenvs.seeds import TRAINING_SEEDS
@@ -24,19 +27,30 @@ ALGORITHMS = {
     "mmd": "cardenvs.train.algorithms.mmd:MagneticMirrorDescent",
     "dqn": "cardenvs.train.algorithms.dqn:MaskedDQN",
     "foresight": "cardenvs.train.algorithms.foresight:Foresight",
+    "nfsp": "cardenvs.train.algorithms.nfsp:NFSP",
+    "psro": "cardenvs.train.algorithms.psro:PSRO",
 }
+LEARNER_METHODS = ("learn", "agent", "save", "load")
+SELF = "self"
+_CODE = re.compile(r"sb3:.*|(?!builtin:|search:\d)[\w.]+:[\w.<>]+")
 Width = Annotated[int, Field(ge=1, le=8192)]
 
 
 class Config(Settings):
+    """A run's settings, each of which is an attribute. A learner is given one."""
+
     game: str = Field(description="The game")
     options: dict[str, Any] = Field({}, description="Its options")
     variants: list[dict[str, Any]] = Field(
         [], description="Changes to `options`. The games are shared out equally among them"
     )
-    algorithm: str = Field("ppo", description="`ppo`, `mmd`, `dqn`, `foresight`, or `module:Class`")
-    opponent: str | None = Field(
-        None, description="If given, this agent takes the other seats, in place of self-play"
+    algorithm: str = Field(
+        "ppo", description="`ppo`, `mmd`, `dqn`, `foresight`, `nfsp`, `psro`, or `module:Class`"
+    )
+    opponent: str | list[str] | dict[str, float] | None = Field(
+        None,
+        description="If given, this agent takes the other seats. A list, or a table of weights,"
+        " is a pool to draw from for each episode, and may include `self`",
     )
     seed: int = Field(0, ge=0, le=TRAINING_SEEDS - 1, description="For deals, weights and moves")
     steps: int = Field(
@@ -52,7 +66,14 @@ class Config(Settings):
         None, description="`champion`, a run folder or a policy file. It sets the network's shape"
     )
 
-    layers: list[Width] = Field([128, 128], min_length=1, max_length=16, description="Their widths")
+    network: str | None = Field(None, description="If given, `module:Class` in place of ours")
+    network_args: dict[str, Any] = Field({}, description="Keyword arguments for that class")
+    encoding: Literal["raw", "features"] | None = Field(
+        None, description="The network's input. By default, features for ours and raw for yours"
+    )
+    layers: list[Width] = Field(
+        [128, 128], min_length=1, max_length=16, description="The widths of our network's layers"
+    )
     move_width: Width = Field(32, description="The width of the layer that reads each move, if any")
     reads_play: bool = Field(
         False, description="California Jack: also infer hidden cards from the opponent's choices"
@@ -73,6 +94,9 @@ class Config(Settings):
     )
     batch_size: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Decisions in a gradient step")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
+    baseline: bool = Field(True, description="Learn values relative to the privileged baseline")
+    control_variate: bool = Field(True, description="Take the luck of the cards off the rewards")
+    optimizer: Literal["muon", "adam"] = Field("muon", description="For the hidden layers")
     learning_rate: float = Field(0.008, ge=0, le=1, description="At the start")
     weight_decay: float = Field(0.05, ge=0, le=10, description="Per unit of learning rate")
     entropy: float = Field(
@@ -104,8 +128,22 @@ class Config(Settings):
         le=1,
         description="`mmd`: how far the magnet follows the policy after each rollout",
     )
-    exploration: float = Field(0.2, ge=0, le=1, description="`dqn`: the chance of a random move")
-    replay: int = Field(4, ge=1, le=4096, description="`dqn`: rollouts kept")
+    exploration: float = Field(
+        0.2, ge=0, le=1, description="`dqn`, `nfsp`: the chance of a random move"
+    )
+    replay: int = Field(4, ge=1, le=4096, description="`dqn`, `nfsp`: rollouts kept")
+    anticipation: float = Field(
+        0.1, gt=0, le=1, description="`nfsp`: the part of episodes played by the best response"
+    )
+    reservoir: int = Field(
+        200_000, ge=1, le=10**9, description="`nfsp`: moves of the best response that are kept"
+    )
+    response_steps: int = Field(
+        500_000, ge=1, le=MAX_STEPS, description="`psro`: decisions to train each best response on"
+    )
+    payoff_games: int = Field(
+        4000, ge=1, le=1_000_000, description="`psro`: games between each two of the population"
+    )
     critic_layers: list[Width] = Field(
         [128, 64], min_length=1, max_length=16, description="`foresight`: the critic's widths"
     )
@@ -115,11 +153,32 @@ class Config(Settings):
         1_000_000, ge=1, le=MAX_STEPS, description="Steps between strength checks and checkpoints"
     )
     check_games: int = Field(1000, ge=1, le=1_000_000, description="Games in a strength check")
+    keep_policies: bool = Field(False, description="Keep the policy of every check, in `policies/`")
     device: str = Field("auto", description="`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if any")
     bfloat16: bool = Field(
         False, description="Train in it: faster for wide layers, if the processor has it built in"
     )
     threads: int = Field(2, ge=1, le=256, description="For torch, up to the cores that there are")
+
+    @field_validator("algorithm", "network", "opponent", "start_from", mode="before")
+    @classmethod
+    def _by_name(cls, given: Any) -> Any:
+        """From Python, these may be classes and paths."""
+        if isinstance(given, Mapping):
+            return {cls._by_name(name): weight for name, weight in given.items()}
+        if isinstance(given, list | tuple):
+            return [cls._by_name(name) for name in given]
+        if isinstance(given, PathLike):
+            return str(given)
+        return name_of_class(given) if isinstance(given, type) else given
+
+    @field_validator("extras", "network_args")
+    @classmethod
+    def _storable(cls, table: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return tomllib.loads(tomli_w.dumps(table))
+        except TypeError as error:
+            raise ValueError(f"it must hold only what TOML can ({error})") from None
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -127,7 +186,15 @@ class Config(Settings):
             raise ValueError(f"games times rollout must be at most {MAX_ROLLOUT:,}")
         if self.algorithm not in ALGORITHMS and ":" not in self.algorithm:
             raise unknown("algorithm", self.algorithm, [*ALGORITHMS, "module:Class"])
-        if self.algorithm == "dqn" and self.games * self.rollout * self.replay > MAX_ROLLOUT:
+        if self.network is not None and ":" not in self.network:
+            raise ValueError(f"network must be module:Class, not {self.network!r}")
+        weights = self.pool().values()
+        if self.opponent is not None and not (any(weights) and min(weights) >= 0):
+            raise ValueError("opponent needs one or more agents, with positive weights")
+        if (
+            self.algorithm in ("dqn", "nfsp")
+            and self.games * self.rollout * self.replay > MAX_ROLLOUT
+        ):
             raise ValueError(f"games times rollout times replay must be at most {MAX_ROLLOUT:,}")
         if len(self.variants) > self.games:
             raise ValueError("games must be at least the number of variants")
@@ -136,23 +203,71 @@ class Config(Settings):
         return self
 
     def spec(self) -> Spec:
+        """The game with its options."""
         return Spec(self.game, self.options)
 
+    def pool(self) -> dict[str, float]:
+        """Each opponent's weight. It is empty for self-play."""
+        if isinstance(self.opponent, dict):
+            return dict(self.opponent)
+        names = [self.opponent] if isinstance(self.opponent, str) else self.opponent or []
+        return {name: names.count(name) for name in names}
+
+    def algorithm_class(self) -> type:
+        """Import the algorithm, and check that it has the methods that training calls."""
+        kind = import_object(ALGORITHMS.get(self.algorithm, self.algorithm))
+        lacking = [name for name in LEARNER_METHODS if not callable(getattr(kind, name, None))]
+        if not isinstance(kind, type) or (lacking and not hasattr(kind, "anneal")):
+            raise InputError(
+                f"the algorithm {self.algorithm} must be a class with the methods"
+                f" {', '.join(LEARNER_METHODS)}, but has no {' or '.join(lacking) or 'instances'}"
+            )
+        return kind
+
+    def require_imported(self, stored_in: Path, named: Collection[str] = ()) -> None:
+        """Refuse a stored config that would run code which is neither loaded nor `named`."""
+        for name in sorted(self.code() - set(named)):
+            if name.startswith("sb3:"):
+                raise InputError(
+                    f"{stored_in} needs {name}, whose loading runs code: if you trust it, name it"
+                    " again in the config or with --set"
+                )
+            require_imported(name, stored_in)
+
+    def code(self) -> set[str]:
+        """The names in it whose loading runs code from outside this package."""
+        names = (self.algorithm, self.network, self.start_from, *self.pool())
+        return {name for name in names if name and _CODE.fullmatch(name)}
+
     def changed(self, changes: Mapping[str, Any]) -> "Config":
-        """A game option may be given as `options.NAME`, in `options`, or by its name alone."""
-        values = self.model_dump()
+        """Make a copy with other values.
+
+        Args:
+            changes: Config keys, game options, and entries of tables such as `extras.NAME`. A game
+                option holds at every table, unless `variants` is among the changes too.
+        """
+        values, given = self.model_dump(), {}
         options = Spec(self.game, {}).options
         for key, value in changes.items():
-            if key in options or key.startswith("options."):
-                values["options"][key.removeprefix("options.")] = value
+            table, dot, entry = key.partition(".")
+            if key in options or (dot and table == "options"):
+                given[entry or key] = value
             elif key == "options":
                 if not isinstance(value, Mapping):
                     raise InputError(f"options must be a table of game options, not {value!r}")
-                values["options"].update(value)
+                given.update(value)
+            elif dot and table in ("extras", "network_args"):
+                values[table] = values[table] | {entry: value}
             elif key in values:
                 values[key] = value
             else:
                 raise unknown("config key", key, [*values, *options])
+        values["options"] |= given
+        if "variants" not in changes:
+            values["variants"] = [
+                {key: value for key, value in variant.items() if key not in given}
+                for variant in self.variants
+            ]
         if "steps" in changes:
             if "minutes" in changes:
                 raise InputError("give a run's length in steps or in minutes, not both")
@@ -160,9 +275,14 @@ class Config(Settings):
         return Config.check(values, "config key")
 
 
+def is_shipped(source: str | PathLike[str]) -> bool:
+    """Whether it is the name of a shipped config or of a game, and not a user's file."""
+    return isinstance(source, str) and (source in GAMES or source in configs.shipped())
+
+
 def read_config(source: str | PathLike[str]) -> Config:
     """From a shipped config's name, a TOML file's path, or the name of a game that has neither."""
-    if isinstance(source, str) and source in GAMES.keys() - configs.shipped().keys():
+    if is_shipped(source) and source not in configs.shipped():
         return Config.check({"game": source}, "config key")
     return Config.check(read_toml("config", source, configs.shipped()), "config key")
 

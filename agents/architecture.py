@@ -1,0 +1,126 @@
+"""All that a policy is besides its weights: its encoding, its network, and their numbers."""
+
+import inspect
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cardenvs.agents.constants import Constants
+from cardenvs.agents.encoding import Encoder, FeatureEncoder
+from cardenvs.agents.kit import kit
+from cardenvs.agents.networks import CardNetwork, evaluating, initialise, onednn, seeded
+from cardenvs.agents.uniform import RandomAgent
+from cardenvs.batch import Batch
+from cardenvs.configs.training import Config
+from cardenvs.core.errors import InputError
+from cardenvs.core.importing import import_object
+from cardenvs.specs import Spec
+
+KEYS = ("network", "network_args", "encoding", "layers", "move_width", "reads_play", "baseline")
+"""The config keys that fix an architecture."""
+
+
+@dataclass
+class Architecture:
+    """Its fields after the first two are the config keys of the same names."""
+
+    spec: Spec
+    constants: Constants | None = None
+    network: str | None = None
+    network_args: dict[str, Any] = field(default_factory=dict)
+    encoding: str | None = None
+    layers: list[int] = field(default_factory=lambda: [128, 128])
+    move_width: int = 32
+    reads_play: bool = False
+    baseline: bool = True
+
+    def __post_init__(self) -> None:
+        if self.encoding is None:
+            ours = self.network is None and (kit(self.spec.name).features or self.reads_play)
+            self.encoding = "features" if ours else "raw"
+        if self.reads_play and (self.network or self.encoding == "raw"):
+            raise InputError("reads_play adds to the features of our own network, so it needs both")
+        if self.network_args and not self.network:
+            raise InputError("network_args is for a network of your own: give network too")
+        self.constants = self.encoder.constants
+
+    @classmethod
+    def of(cls, config: Config, constants: Constants | None = None) -> Self:
+        return cls(config.spec(), constants, **config.model_dump(include=set(KEYS)))
+
+    def keys(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in KEYS}
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        if self.encoding == "raw":
+            return Encoder(self.spec, self.constants)
+        return FeatureEncoder(self.spec, self.constants, self.reads_play)
+
+    def build(self, seed: int | None = None) -> nn.Module:
+        """A new network. Without a seed, its weights are there to be replaced."""
+        with seeded(seed or 0):
+            if self.network:
+                return self._build_outside(self.network)
+            sizes = self.encoder.state_size, self.encoder.action_size
+            network = CardNetwork(self.spec, self.layers, self.move_width, *sizes)
+        if seed is not None:
+            initialise(network, seed)
+        return network
+
+    def run(self, network: nn.Module, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """From encoded observations: a logit for each of the game's actions, and values."""
+        logits, values = network(inputs)
+        return logits.float(), values.float()
+
+    def example_inputs(self) -> Tensor:
+        """A few encoded observations from real play."""
+        batch, mover = Batch(self.spec, 8), RandomAgent("random", self.spec, 0)
+        step = batch.reset(0)
+        for move in range(8):
+            step = batch.step(mover.act(*step[:2]), active=batch.all > move)
+        return torch.from_numpy(np.ascontiguousarray(self.encoder(step.observation)))
+
+    @torch.no_grad()
+    @onednn(False)
+    def probe(self, network: nn.Module, inputs: Tensor) -> Tensor:
+        """Its logits and values in one tensor, by which to tell it from any other network."""
+        with seeded(0), evaluating(network):
+            logits, values = self.run(network, inputs.to(device_of(network)))
+        return torch.column_stack([logits, values]).cpu()
+
+    def _build_outside(self, name: str) -> nn.Module:
+        kind = import_object(name)
+        if not isinstance(kind, type) or not issubclass(kind, nn.Module):
+            raise InputError(f"the network {name} must be a subclass of torch.nn.Module")
+        spec = self.spec
+        try:
+            inspect.signature(kind).bind(spec, **self.network_args)
+        except TypeError as error:
+            raise InputError(f"{name} must take (spec, **network_args): {error}") from None
+        network = kind(spec, **self.network_args)
+        inputs = self.example_inputs()[:, : spec.layout.size]
+        with torch.no_grad(), evaluating(network):
+            outputs = network(inputs)
+        parts = outputs if isinstance(outputs, tuple | list) else [outputs]
+        shapes = [tuple(getattr(part, "shape", ())) for part in parts]
+        if shapes != (wanted := [(len(inputs), len(spec.actions)), (len(inputs),)]):
+            raise InputError(
+                f"for {len(inputs)} observations, {name} must give logits and values of shapes"
+                f" {wanted[0]} and {wanted[1]}, not {' and '.join(map(str, shapes))}"
+            )
+        return network
+
+
+def device_of(network: nn.Module) -> torch.device:
+    return next(network.parameters()).device
+
+
+def agree(outputs: Tensor, others: Tensor) -> bool:
+    """Whether two probes differ by no more than rounding does between machines."""
+    tolerance = 2e-3 * float(others.abs().max()) + 1e-7
+    return outputs.shape == others.shape and bool(((outputs - others).abs() <= tolerance).all())

@@ -1,0 +1,148 @@
+"""Our policy and value network, and what is done alike to any network."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from cardenvs.core.records import Array
+from cardenvs.specs import Spec
+
+FORBIDDEN = -1e8  # Finite, so that an illegal action adds 0 to the entropy and not NaN.
+
+
+class CardNetwork(nn.Module):
+    """A stack of layers reads the state features, and gives a logit for each action and a value.
+
+    Where actions have features, one small layer reads each legal action's, with the same weights
+    for all. Their sum informs the stack, and the stack says what to look for in an action.
+
+    Args:
+        spec: The game.
+        layers: The widths of the stack.
+        move_width: The width of the layer that reads action features.
+        state_size: How many state features there are. By default, the observation's size.
+        action_size: How many features each action has, in the slots that follow those.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        layers: Sequence[int] = (128, 128),
+        move_width: int = 32,
+        state_size: int | None = None,
+        action_size: int = 0,
+    ) -> None:
+        super().__init__()
+        self.state_size, self.num_actions = state_size or spec.layout.size, len(spec.actions)
+        self.read_move = nn.Linear(action_size, move_width) if action_size else None
+        sizes = [self.state_size + (move_width if action_size else 0), *layers]
+        self.stack = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.head = nn.Linear(sizes[-1], 1 + (move_width if action_size else self.num_actions))
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """Give logits of shape [N, A] and values of shape [N].
+
+        Args:
+            observations: Encoded observations, of shape [N, D].
+        """
+        hidden = observations
+        if self.read_move is not None:
+            slots = observations[:, self.state_size :]
+            slots = slots.unflatten(1, (-1, 1 + self.read_move.in_features))
+            numbers, slots = slots[..., 0], slots.clone()
+            # The bias goes in as the weight of a 1 in the number's place, so empty slots give 0.
+            slots[..., 0].clamp_(max=1)
+            weights = torch.column_stack([self.read_move.bias, self.read_move.weight])
+            moves = nn.functional.linear(slots, weights).relu_()
+            state = observations[:, : self.state_size].to(moves.dtype)
+            hidden = torch.cat([state, moves.sum(dim=1) / 4], dim=1)
+        for layer in self.stack:
+            hidden = layer(hidden).relu_()
+        values, logits = self.head(hidden).split([1, self.head.out_features - 1], dim=1)
+        if self.read_move is not None:
+            logits = by_action((logits[:, None] * moves).sum(dim=2), numbers, self.num_actions)
+        return logits, values[:, 0]
+
+    def hidden_weights(self) -> list[Tensor]:
+        """The matrices that Muon optimises."""
+        return [layer.get_parameter("weight") for layer in self.stack]
+
+
+def by_action(logits: Tensor, numbers: Tensor, num_actions: int) -> Tensor:
+    """From a logit for each slot, and the number plus 1 of the action in it, or 0 for none."""
+    spread = logits.new_zeros(logits.shape[0], 1 + num_actions)
+    return spread.scatter(1, numbers.long(), logits)[:, 1:]
+
+
+def initialise(network: nn.Module, seed: int) -> None:
+    generator = torch.Generator().manual_seed(seed)
+    for name, layer in network.named_modules():
+        if isinstance(layer, nn.Linear):
+            # A small last layer starts the policy close to uniform, and values close to 0.
+            nn.init.orthogonal_(layer.weight, 0.01 if name.endswith("head") else 1.0, generator)
+            nn.init.zeros_(layer.bias)
+
+
+def log_probabilities(logits: Tensor, masks: Array | Tensor) -> Tensor:
+    """Normalise logits over the legal actions.
+
+    Args:
+        logits: Of shape [N, A].
+        masks: Of the same shape, with 1 for each legal action.
+    """
+    legal = torch.as_tensor(masks, device=logits.device).bool()
+    return logits.where(legal, FORBIDDEN).log_softmax(dim=1)
+
+
+@torch.no_grad()
+def update_average(average: nn.Module, network: nn.Module, rate: float) -> None:
+    """Take one step of a moving average of a network's weights.
+
+    Args:
+        average: The copy that holds the average.
+        network: The network that it trails.
+        rate: The part of the way to go.
+    """
+    for behind, ahead in zip(average.parameters(), network.parameters(), strict=True):
+        behind.lerp_(ahead, rate)
+    for behind, ahead in zip(average.buffers(), network.buffers(), strict=True):
+        behind.copy_(ahead)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed torch's global generators, which layers draw from, and then put them back."""
+    gpus = [device] if device and device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def evaluating(network: nn.Module) -> Iterator[None]:
+    """Without dropout or updates to batch statistics. The network may be in mid-training."""
+    training = [module for module in network.modules() if module.training]
+    for module in training:
+        module.training = False
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+@contextmanager
+def onednn(enabled: bool) -> Iterator[None]:
+    """On Arm, torch's default of oneDNN takes several times as long over small float32 layers."""
+    before = torch.backends.mkldnn.enabled
+    torch.backends.mkldnn.enabled = enabled  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = before

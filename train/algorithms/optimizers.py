@@ -1,0 +1,85 @@
+"""The optimiser: Muon for the hidden layers' weight matrices, and Adam for the rest.
+
+Muon (Jordan et al., 2024) steps along the momentum with all its singular values set near 1.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from cardenvs.agents.networks import onednn
+from cardenvs.configs.training import Config
+
+MOMENTUM = 0.9
+
+
+def new_optimizer(network: nn.Module, config: Config) -> torch.optim.Optimizer:
+    """Make the optimiser that our algorithms use.
+
+    Args:
+        network: Any module. Muon takes the matrices that its `hidden_weights()` gives, or without
+            that method, those of its linear layers that have more than one output.
+        config: Gives `optimizer`, `learning_rate` and `weight_decay`.
+    """
+    return Muon(network, config.learning_rate, config.weight_decay, config.optimizer)
+
+
+class Muon(torch.optim.AdamW):
+    """Of the `kind` adam, it is plain AdamW.
+
+    torch's own Muon works in bfloat16, which most processors can only emulate, slowly.
+    """
+
+    def __init__(self, network: nn.Module, rate: float, weight_decay: float, kind: str) -> None:
+        self.kind = kind
+        super().__init__(self._groups(network), rate, (0.9, 0.99), 1e-6, weight_decay, fused=True)
+
+    def add_network(self, network: nn.Module) -> None:
+        for group in self._groups(network):
+            self.add_param_group(group)
+
+    def _groups(self, network: Any) -> list[dict[str, Any]]:
+        """The matrices for Muon, and then the other weights."""
+        if self.kind != "muon":
+            matrices = []
+        elif hasattr(network, "hidden_weights"):
+            matrices = list(network.hidden_weights())
+        else:
+            layers = (layer for layer in network.modules() if isinstance(layer, nn.Linear))
+            weights = dict.fromkeys(layer.weight for layer in layers if layer.out_features > 1)
+            matrices = [matrix for matrix in weights if isinstance(matrix, nn.Parameter)]
+        rest = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
+        return [{"params": matrices}, {"params": rest}]
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        for group in self.param_groups[::2]:  # The first of each network's two `_groups`.
+            for matrix in group["params"]:
+                if matrix.grad is not None:
+                    self._move(matrix, group["lr"], group["weight_decay"])
+        super().step()
+
+    @onednn(False)
+    def _move(self, matrix: Any, rate: float, weight_decay: float) -> None:
+        if not self.state[matrix]:  # Adam will not load a state that has no step.
+            self.state[matrix].update(momentum=torch.zeros_like(matrix), step=torch.zeros(()))
+        momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
+        # This scale makes the step about as long as Adam's, so one learning rate serves both.
+        length = 0.2 * math.sqrt(max(matrix.shape)) * rate
+        matrix.mul_(1 - rate * weight_decay)
+        matrix.sub_(_orthogonalised(matrix.grad.lerp(momentum, MOMENTUM)), alpha=length)
+        matrix.grad = None  # Adam passes over it now.
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """By Newton-Schulz iteration."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(4):
+        gram = matrix @ matrix.T
+        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
+    return matrix

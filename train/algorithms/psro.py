@@ -1,0 +1,101 @@
+"""Policy-space response oracles (Lanctot et al., 2017), on the public interface alone.
+
+A population grows by one best response at a time, each learnt by PPO against a Nash equilibrium of
+the games among the others. That equilibrium is the agent.
+"""
+
+import copy
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linprog
+
+from cardenvs import InputError, agents
+from cardenvs.train import Config, Mixture, SB3Learner, evaluate, new_agent, save_policy
+
+GREEDY = 0.0001  # The temperature of a best response, which need not mix its moves.
+
+
+class PSRO:
+    """A `Learner`. Beyond two sides, a payoff is that of one member against a table of another.
+
+    Args:
+        config: Gives `response_steps`, `payoff_games`, and PPO's settings.
+    """
+
+    def __init__(self, config: Config) -> None:
+        if config.opponent is not None:
+            raise InputError("psro chooses its own opponents: use ppo against a fixed one")
+        self.config, self.population = config, [new_agent(config)]
+        self.payoffs = np.zeros((1, 1))
+        self.response: SB3Learner | None = None
+
+    def learn(self, steps: int) -> int:
+        taken = 0
+        while taken < steps:
+            response = self.response = self.response or self._new_response()
+            taken += response.learn(1)
+            if response.steps >= self.config.response_steps:
+                self._add(copy.deepcopy(response.agent()))
+                self.response = None
+        return taken
+
+    def agent(self) -> Mixture:
+        return Mixture(self._equilibrium(), self.config.seed)
+
+    def metrics(self) -> dict[str, float]:
+        return {"train/population": len(self.population)}
+
+    def _seed(self) -> int:
+        return int(np.random.default_rng([self.config.seed, len(self.population)]).integers(2**32))
+
+    def _new_response(self) -> SB3Learner:
+        """It begins as the newest member."""
+        own = {"algorithm": "ppo", "seed": self._seed(), "temperature": GREEDY}
+        return SB3Learner(self.config.changed(own), self._equilibrium(), self.population[-1])
+
+    def _add(self, member: Any) -> None:
+        config, row = self.config, []
+        settings = {"games": config.payoff_games, "seeds": self._seed(), **config.options}
+        for other in self.population:
+            reward = evaluate(config.game, member, [other], **settings).results[0].reward.mean
+            if config.spec().num_sides > 2:  # The two tables are then different games.
+                reverse = evaluate(config.game, other, [member], **settings).results[0].reward.mean
+                reward = (reward - reverse) / 2
+            row.append(reward)
+        self.payoffs = np.pad(self.payoffs, (0, 1))
+        self.payoffs[-1, :-1], self.payoffs[:-1, -1] = row, np.negative(row)
+        self.population.append(member)
+
+    def _equilibrium(self) -> dict[Any, float]:
+        shares = nash(self.payoffs)
+        return {m: float(s) for m, s in zip(self.population, shares, strict=True) if s > 1e-9}
+
+    def save(self, folder: Path) -> None:
+        for number, member in enumerate(self.population):
+            save_policy(folder / f"member-{number}", member)
+        (folder / "payoffs.json").write_text(json.dumps(self.payoffs.tolist()))
+        if self.response:
+            (folder / "response").mkdir()
+            self.response.save(folder / "response")
+
+    def load(self, folder: Path) -> None:
+        config = self.config
+        self.payoffs = np.array(json.loads((folder / "payoffs.json").read_text()))
+        self.population = [
+            agents.load(folder / f"member-{number}.json", config.game, 0, **config.options)
+            for number in range(len(self.payoffs))
+        ]
+        self.response = self._new_response() if (folder / "response").exists() else None
+        if self.response:
+            self.response.load(folder / "response")
+
+
+def nash(payoffs: NDArray[Any]) -> NDArray[Any]:
+    """An equilibrium of a symmetric zero-sum game: shares against which no row gains."""
+    size = len(payoffs)
+    solved = linprog(np.zeros(size), payoffs, np.zeros(size), np.ones((1, size)), [1.0])
+    return np.asarray(solved.x)

@@ -1,0 +1,91 @@
+"""Where a learner begins: its device, and a new network or the one in `start_from`."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+
+import torch
+
+from cardenvs import agents
+from cardenvs.agents.architecture import Architecture
+from cardenvs.agents.networks import onednn
+from cardenvs.agents.neural import NeuralAgent
+from cardenvs.configs.training import Config
+from cardenvs.core.errors import InputError, UntrainedRulesWarning
+from cardenvs.core.threads import cores
+from cardenvs.specs import Spec
+
+
+def new_agent(config: Config) -> NeuralAgent:
+    """Make an agent for a learner to train, with the network and encoding that a config asks for.
+
+    Args:
+        config: Its `start_from` gives the weights, or else its `seed` does.
+    """
+    start = start_of(config)
+    architecture = Architecture.of(shaped_by(config, start), start and start.encoder.constants)
+    network = start.network if start else architecture.build(config.seed)
+    played = config.temperature, tables_of(config)
+    network = network.to(find_device(config.device)).eval()
+    return NeuralAgent("policy", config.seed, architecture, network, *played)
+
+
+def tables_of(config: Config) -> list[dict[str, object]]:
+    """The options of each kind of table that it trains at."""
+    return [Spec(config.game, config.options | v).options for v in config.variants or [{}]]
+
+
+def start_of(config: Config) -> NeuralAgent | None:
+    return load_network(config.start_from, config.spec()) if config.start_from else None
+
+
+def load_network(name: str | PathLike[str], spec: Spec) -> NeuralAgent:
+    with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
+        agent = agents.load(name, spec.name, **spec.options)  # It is about to be trained for them.
+    if not isinstance(agent, NeuralAgent):
+        raise InputError(f"{name} is not a network: give champion, a run folder or a policy file")
+    return agent
+
+
+def shaped_by(config: Config, start: NeuralAgent | None) -> Config:
+    """The config with its start's architecture, which nothing in it may contradict."""
+    if start is None:
+        return config
+    shape = start.architecture.keys()
+    for key in ("network", "network_args", "encoding", "reads_play"):
+        if (wanted := getattr(config, key)) and wanted != shape[key]:
+            raise InputError(f"{key}={wanted!r} needs a new network, or a start_from that has it")
+    own = {"baseline": config.baseline, "move_width": shape["move_width"] or config.move_width}
+    return config.changed(shape | own)
+
+
+def find_device(name: str) -> torch.device:
+    if name == "cpu":  # Without so much as asking after GPUs.
+        return torch.device(name)
+    gpus = torch.cuda.device_count()
+    choices = ["auto", "cpu", *["cuda"] * bool(gpus), *(f"cuda:{i}" for i in range(gpus))]
+    if name not in choices:
+        raise InputError(
+            f"device cannot be {name!r} on this machine; choose from {', '.join(choices)}"
+        )
+    return torch.device(name if name != "auto" else "cuda" if gpus else "cpu")
+
+
+@contextmanager
+def torch_settings(threads: int, device: str = "cpu") -> Iterator[None]:
+    """Set torch up for small layers and repeatable results, and then leave it as it was."""
+    before = torch.get_num_threads()
+    insist = find_device(device).type == "cuda" and not torch.are_deterministic_algorithms_enabled()
+    torch.set_num_threads(min(threads, cores()))
+    if insist:
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # As cuBLAS asks, to repeat.
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        with onednn(False):
+            yield
+    finally:
+        torch.set_num_threads(before)
+        if insist:
+            torch.use_deterministic_algorithms(False)

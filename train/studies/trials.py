@@ -1,0 +1,122 @@
+"""One arm of a study on one seed. Its folder is an ordinary run's, with `checks.json` added."""
+
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from cardenvs import agents
+from cardenvs.agents.architecture import Architecture
+from cardenvs.configs.training import SELF, Config
+from cardenvs.core.errors import InputError
+from cardenvs.core.files import read_json, write_files, write_json
+from cardenvs.core.settings import Settings
+from cardenvs.seeds import evaluation_seed
+from cardenvs.train import run_folder
+from cardenvs.train.checkpoints import drop_old_checkpoints, saved_checkpoints
+from cardenvs.train.learners import is_ours
+from cardenvs.train.studies.plan import Plan
+from cardenvs.train.studies.segments import Check, Files, Measuring, resuming_files, run_segment
+from cardenvs.workers.job_files import checksum
+from cardenvs.workers.pools import Pool, Worker
+
+FORMAT = 1
+
+
+class _Progress(Settings):
+    format: int
+    terms: dict[str, Any]
+    """All that must stay the same for the run to go on."""
+    checks: list[Check]
+    start: Check | None = None
+    """The check at step 0."""
+
+
+class Trial:
+    def __init__(self, plan: Plan, arm: str, seed: int, study_folder: Path, pool: Pool) -> None:
+        self.plan, self.arm, self.folder = plan, arm, study_folder / arm / f"seed-{seed}"
+        config = self.config = plan.config(arm, seed)
+        self.checks: list[Check] = []
+        self._start: Check | None = None
+        self._pool = pool
+        self._worker: Worker | None = None
+        against = plan.opponents(config.game)
+        trained_with = [
+            name for name in (config.start_from, *config.pool()) if name and name != SELF
+        ]
+        if seed == plan.seeds[0]:  # Slips are refused before anything is trained.
+            if is_ours(config) and not config.start_from:
+                Architecture.of(config).build()
+            for name in (*against, *trained_with):
+                agents.load(name, config.game, **config.options)
+        self._packed = {name: pool.pack(name) for name in (*against, *trained_with)}
+        # Each seed has deals of its own, so that the intervals across seeds cover their luck too.
+        deals, spec = (evaluation_seed(plan.deals) + seed) % 2**63, plan.shared().spec()
+        self._measuring = Measuring(spec, {n: self._packed[n] for n in against}, plan.games, deals)
+        measuring = plan.model_dump(include={"checks", "games", "deals"}) | {"against": against}
+        self._others = {f"the study's {key}": value for key, value in measuring.items()}
+        self._others["the study's options"] = spec.options
+        self._others |= {f"the checksum of {name}": checksum(name) for name in self._packed}
+
+    def numbered_checks(self) -> dict[int, Check]:
+        return {number: c for number, c in enumerate([self._start, *self.checks]) if c}
+
+    def recall(self) -> None:
+        path = self.folder / "checks.json"
+        if not path.exists():
+            return
+        saved = _Progress.check(read_json(path, "a study's checks", FORMAT), f"{path} key")
+        if not saved.checks and not saved_checkpoints(self.folder):
+            return  # Nothing was trained, so the settings may still change.
+        variants = saved.terms.get("variants", [])
+        if self.config.variants == [_without(v, self.plan.options_set(self.arm)) for v in variants]:
+            self.config = self.config.changed({"variants": variants})  # Once, these won over those.
+        terms = self._terms(self.config)
+        # A key that has been added since the run began then had its default.
+        for key, value in (self._terms(Config(game=self.config.game)) | saved.terms).items():
+            if terms.get(key) != value:
+                raise InputError(
+                    f"{self.folder} was run with {key} = {value!r}, not {terms.get(key)!r};"
+                    " choose another --out, or another name for the arm"
+                )
+        self.checks, self._start = saved.checks, saved.start
+
+    def next_segment(self) -> Future[tuple[Files, Check | None, Check]]:
+        """Every segment goes to the same worker, which keeps the learner in between."""
+        config, packed = self.config, self._packed
+        if not self.checks:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._note_checks()  # Before any checkpoint, which is of no use without its terms.
+        gpu = config.device.startswith("cuda")  # Under `auto`, every worker would open GPU 0.
+        sent = {
+            "device": config.device if gpu else "cpu",
+            "start_from": packed.get(config.start_from or ""),
+            "opponent": {packed.get(name, name): w for name, w in config.pool().items()} or None,
+        }
+        self._worker = self._worker or self._pool.hold(gpu)
+        part = (len(self.checks) + 1) / self.plan.checks
+        files = resuming_files(self.folder)
+        return self._worker.submit(run_segment, config.changed(sent), part, files, self._measuring)
+
+    def keep(self, files: Files, start: Check | None, check: Check) -> None:
+        write_files(self.folder, files)
+        run_folder.describe_run(self.folder, self.config)
+        self._start = self._start or start
+        self.checks.append(check)
+        self._note_checks()
+        drop_old_checkpoints(self.folder, kept=1)
+
+    def release(self) -> None:
+        if self._worker:
+            self._worker.release()
+
+    def _terms(self, config: Config) -> dict[str, Any]:
+        return config.model_dump(mode="json", exclude={"device", "keep_policies"}) | self._others
+
+    def _note_checks(self) -> None:
+        terms = self._terms(self.config)
+        saved = _Progress(format=FORMAT, terms=terms, checks=self.checks, start=self._start)
+        write_json(self.folder / "checks.json", saved.model_dump())
+
+
+def _without(variant: dict[str, Any], options: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in variant.items() if key not in options}
