@@ -138,6 +138,9 @@ class Config(Settings):
     reservoir: int = Field(
         200_000, ge=1, le=10**9, description="`nfsp`: moves of the best response that are kept"
     )
+    recency: float = Field(
+        0, ge=0, le=100, description="`nfsp`: the nth of those moves weighs `n ** recency`"
+    )
     response_steps: int = Field(
         500_000, ge=1, le=MAX_STEPS, description="`psro`: decisions to train each best response on"
     )

@@ -20,6 +20,7 @@ settings.load_profile("quick")
 if not find_spec("torch"):  # The base install.
     collect_ignore = ["test_self_play.py", "test_training.py", "test_sb3.py", "test_foresight.py"]
     collect_ignore += ["test_algorithms.py", "test_durability.py", "test_study.py"]
+    collect_ignore += ["test_outsiders.py", "test_resuming.py"]
 
 
 @pytest.fixture(params=list(cardenvs.GAMES))

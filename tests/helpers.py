@@ -9,6 +9,7 @@ import pytest
 from hypothesis import strategies as st
 
 import cardenvs
+from cardenvs.agents.policy_files import policy_files
 
 ROOT = Path(__file__).parents[1]
 CJ, WAR = "california_jack", "threefour_war"
@@ -130,7 +131,7 @@ def positions(game, steps=60, games=32, **options):
 
 
 def weights(folder):
-    return (folder / "policy.safetensors").read_bytes()
+    return b"".join(path.read_bytes() for path in policy_files(Path(folder, "policy.json"))[1:])
 
 
 def run(command, check=True, **kwargs):

@@ -7,7 +7,7 @@ from hypothesis import given
 import cardenvs
 from cardenvs import agents
 from cardenvs.agents.california_jack import belief, rollouts
-from cardenvs.agents.encoding import Encoder
+from cardenvs.agents.encoding import FeatureEncoder
 from cardenvs.core.sets import members
 from cardenvs.core.stream import new_stream
 from cardenvs.games.california_jack.hidden import allowed, unseen
@@ -70,13 +70,16 @@ def test_it_places_the_hidden_cards_better_than_the_rules_alone(stock):
 @given(jack_options(), seeds)
 def test_any_order_of_play_is_refused_or_gives_finite_features(options, seed):
     spec, rng = cardenvs.spec(CJ, **options), np.random.default_rng(seed)
-    observations, encode = positions(CJ, games=2, **options)[0], Encoder(spec, reads_play=True)
-    assert all(np.isfinite(part).all() for part in encode(observations))
+    observations, encode = (
+        positions(CJ, games=2, **options)[0],
+        FeatureEncoder(spec, reads_play=True),
+    )
+    assert np.isfinite(encode(observations)).all()
     for row in observations:
         for name in ("played", "shown"):
             stamps = row[spec.layout[name]]
             stamps[stamps > 0] = rng.permutation(stamps[stamps > 0])
-    assert all(np.isfinite(part).all() for part in encode(observations))
+    assert np.isfinite(encode(observations)).all()
     played = observations[:, spec.layout["played"]]
     late = played[np.count_nonzero(played, axis=1).argmax()]
     late[late > 0] = late[late > 0].mean()  # The stamps keep their sum, but are all alike.
@@ -86,4 +89,4 @@ def test_any_order_of_play_is_refused_or_gives_finite_features(options, seed):
 
 def test_threefour_war_has_no_belief():
     with pytest.raises(cardenvs.InputError, match="reads_play is not offered for threefour_war"):
-        Encoder(cardenvs.spec(WAR), reads_play=True)
+        FeatureEncoder(cardenvs.spec(WAR), reads_play=True)

@@ -9,9 +9,8 @@ from cardenvs.agents.california_jack import critic as critic_features
 from cardenvs.core.records import copy_records, snapshot
 from cardenvs.core.sets import members
 from cardenvs.games.california_jack.rules import payoff, play
-from cardenvs.train import Foresight, evaluate, load_model, train
+from cardenvs.train import Foresight, SelfPlayEnv, evaluate, load_model, train
 from cardenvs.train.algorithms.critic import Critic
-from cardenvs.train.opposed import OpposedEnv
 from tests.helpers import CJ, ROOT, TINY, WAR, positions, random_actions, weights
 
 
@@ -36,7 +35,7 @@ def test_it_learns_and_opens_as_an_sb3_model(tmp_path):
     assert torch.equal(loaded.critic.head.weight, run.model.critic.head.weight)
     assert loaded.learn(512).predict(observations, action_masks=masks)[0].shape == best.shape
     with pytest.raises(cardenvs.InputError, match="self-play"):
-        Foresight.load(tmp_path / "model.zip", OpposedEnv(CJ, 4, "random"))
+        Foresight.load(tmp_path / "model.zip", SelfPlayEnv(CJ, 4, opponent="random"))
 
 
 @pytest.mark.parametrize("bfloat16", [False, True])
@@ -71,7 +70,7 @@ def test_it_refuses_what_it_cannot_train(game, settings, cause, tmp_path):
 @pytest.mark.parametrize(("moves", "hand_size"), [(6, 6), (0, 25), (50, 6)])
 def test_the_critic_is_asked_about_every_trick_and_knows_the_last(moves, hand_size):
     batch = after_moves(moves, games=20, episode="hand", hand_size=hand_size)[0]
-    tricks, expected = Critic(batch.spec, [8]).foresee(batch.tables), {}
+    tricks, expected = Critic(batch.spec, [8]).all_tricks(batch.tables), {}
     for game, s in enumerate(batch.tables):
         for lead in members(s.legal):
             play(led := snapshot(s), lead)
@@ -92,7 +91,7 @@ def test_the_cards_to_be_turned_up_change_only_the_surprises_which_average_zero(
         tables["deck"][:, covered] = np.roll(tables["deck"][:, covered], turn, axis=1)
         taken = critic.taken(tables, replies)
         assert torch.equal(taken.features, first.features)
-        assert torch.equal(taken.forecasts, first.forecasts)
+        assert torch.equal(taken.baselines, first.baselines)
         surprises.append(taken.surprises)
     assert first.surprises.max() > 0.8
     assert sum(surprises).abs().max() < 1e-5

@@ -5,77 +5,32 @@ import importlib
 import numpy as np
 import pytest
 import torch
-from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecMonitor
 
 import cardenvs
 from cardenvs.agents.value_baseline import control_variates
-from cardenvs.batch import Step
-from cardenvs.configs.training import Config
-from cardenvs.train import SeatBuffer, SelfPlayEnv, SelfPlayPPO
-from cardenvs.train.learner import Learner
+from cardenvs.train import Config, SB3Learner, SelfPlayEnv, SelfPlayPPO
 from tests.helpers import CJ, WAR, random_actions
 
 
-def advantages(moves, onward, gae_lambda):
-    """For one game of three seats. A move is its seat, its value, and the rewards it pays."""
-    buffer = SeatBuffer(
-        len(moves),
-        spaces.Box(0, 1, (1,)),
-        spaces.Discrete(1),
-        gamma=1,
-        gae_lambda=gae_lambda,
-        num_players=3,
-    )
-    for seat, value, paid in moves:
-        rewards, ended = zip(*((paid.get(s, 0), s in paid) for s in range(3)), strict=True)
-        step = Step(0, 1, seat, rewards, ended, False)
-        buffer.add_decisions(step, (0, 1), (0, value, 0), step)
-    buffer.assign_credit(np.array([onward]))
-    return buffer.advantages.ravel()
-
-
-MOVES = [
-    (0, 0.1, {}),
-    (1, 0.2, {}),
-    (1, 0.3, {}),  # Twice running.
-    (2, 0.4, {0: -0.5}),  # Seat 0 goes out on another's move.
-    (2, 0.5, {1: -0.5, 2: 1}),  # Seat 1 loses on another's move.
-    (0, 0.6, {}),  # A new game, which the rollout's end cuts short.
-    (1, 0.7, {}),
-]
-
-
-def test_returns_follow_each_seats_own_rewards():
-    returns = advantages(MOVES, [2, 3, 4], gae_lambda=1) + [value for _, value, _ in MOVES]
-    assert returns == pytest.approx([-0.5, -0.5, -0.5, 1, 1, 2, 3])
-
-
-def test_one_step_targets_use_the_same_seats_next_value():
-    targets = advantages(MOVES, [2, 3, 4], gae_lambda=0) + [value for _, value, _ in MOVES]
-    assert targets == pytest.approx([-0.5, 0.3, -0.5, 0.5, 1, 2, 3])
-
-
-def test_every_seat_in_play_is_bootstrapped_and_the_games_are_left_alone(game):
-    learner = Learner(Config(game=game, games=64))
-    batch, before = learner.env.batch, learner.env.batch.state()
-    onward = learner.model._look_ahead(learner.env)
-    playing = batch.tables["playing"][:, None] >> np.arange(batch.num_players) & 1
-    assert (onward != 0)[playing == 1].mean() > 0.95
-    assert not onward[playing == 0].any()
-    assert (batch.state() == before).all()
-
-
 def test_the_probability_ratio_is_one_before_the_first_gradient_step(game):
-    learner = Learner(Config(game=game, games=16, rollout=8))
-    learner.improve()
+    learner = SB3Learner(Config(game=game, games=16, rollout=8))
+    learner.learn(1)
     learner.model.train = lambda: None
-    learner.improve()
+    learner.learn(1)
     (sample,) = learner.model.rollout_buffer.get()
     _, log_prob, _ = learner.model.policy.evaluate_actions(
         sample[0], sample.actions, sample.action_masks
     )
     assert torch.allclose(log_prob, sample.old_log_prob, atol=1e-5)
     assert sample.action_masks.gather(1, sample.actions[:, None]).all()
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, VecMonitor])
+def test_a_stock_algorithm_cannot_learn_from_the_wrong_seats_rewards(wrap):
+    with pytest.raises(cardenvs.InputError, match="use SelfPlayPPO"):
+        MaskablePPO("MlpPolicy", wrap(SelfPlayEnv(CJ, 4)), n_steps=16).learn(64)
 
 
 @pytest.mark.parametrize(("game", "options"), [(CJ, {"episode": "hand"}), (CJ, {}), (WAR, {})])
@@ -106,7 +61,7 @@ def test_features_fill_exactly_their_stated_widths(game):
 def test_variants_share_out_the_games():
     env = SelfPlayEnv(WAR, 6, variants=[{"num_players": 2}, {"num_players": 10}], stack=20)
     observations = env.reset()
-    assert observations[:, env.batch.layout["num_players"]].ravel() == pytest.approx([0.2, 1] * 3)
+    assert observations[:, env.layout["num_players"]].ravel() == pytest.approx([0.2, 1] * 3)
 
 
 def test_a_stock_policy_can_use_the_self_play_parts():

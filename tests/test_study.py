@@ -1,6 +1,11 @@
 import csv
 import json
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pytest
@@ -46,20 +51,61 @@ def values(findings):
 def test_the_table_is_students_interval_across_seeds_of_the_tidy_csv(plan, found):
     with (plan.parent / "my study" / "runs.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == 2 * 2 * 2 * 3
+    assert len(rows) == 2 * 2 * 3 * 3
+    assert {row["steps"] for row in rows} == {"0", "512", "1024"}
     assert len(found.final) == 2 * 3
     for final in found.final:
         key = final.arm, final.measure, "1024"
         own = [float(r["value"]) for r in rows if (r["arm"], r["measure"], r["steps"]) == key]
         interval = stats.t.interval(0.95, 1, np.mean(own), stats.sem(own) + 1e-12)
-        assert (final.low, final.high) == pytest.approx(interval, abs=1e-9)
+        possible = {"w": (0, 1), "r": (-4, 4), "e": (0, 4)}[final.measure[0]]
+        low, high = np.clip(interval, *possible)
+        assert possible[0] <= final.low <= low + 1e-9
+        assert high - 1e-9 <= final.high <= possible[1]
+        if final.measure == "exploitability":  # It is exact, so only the seeds add doubt.
+            assert (final.low, final.high) == pytest.approx((low, high), abs=1e-9)
     assert (plan.parent / "my study" / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert "exploitability" in str(found)
+
+
+def test_it_gives_the_chance_that_one_arms_run_beats_anothers(found):
+    ends = [r for r in found.readings if r.check == 2]
+    for each in found.comparisons:
+        own, other = (
+            np.array([r.value for r in ends if (r.arm, r.measure) == (arm, each.measure)])
+            for arm in (each.arm, each.other)
+        )
+        sign = -1 if each.measure == "exploitability" else 1
+        assert each.probability == stats.mannwhitneyu(sign * own, sign * other).statistic / 4
+    assert len(found.comparisons) == 6
+
+
+def test_a_grid_crosses_the_arms(plan, tmp_path):
+    grid = "\n[grid]\nentropy = [0.1, 0.02]\nextras.rate = [1e-5]"
+    (tmp_path / "plan.toml").write_text(PLAN + grid, "utf-8")
+    crossed = read_plan(tmp_path / "plan.toml", {})
+    config = crossed.config("ε=0.1,entropy=0.02,extras.rate=1e-05", 0)
+    assert len(crossed.all_arms()) == 4
+    assert (config.algorithm, config.entropy, config.extras) == ("dqn", 0.02, {"rate": 1e-5})
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_it_and_leaves_no_scratch_folder(number, plan, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    line = [sys.executable, "-m", "cardenvs", "study", plan, "--workers=1", "--set=steps=1e9"]
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(line, cwd=tmp_path, env=environment, start_new_session=True) as running:
+        while running.poll() is None and not list(scratch.glob("cardenvs-*/*/tensorboard")):
+            time.sleep(0.05)
+        os.killpg(running.pid, number)
+    assert running.returncode == 130
+    assert not list(scratch.glob("cardenvs-*"))
 
 
 def test_each_run_is_the_one_that_train_would_make(plan, found, tmp_path):
     folder = plan.parent / "my study" / "ε=0.1" / "seed-1"
     assert weights(train(folder / "config.toml", tmp_path).folder) == weights(folder)
+    assert len(list(folder.glob("tensorboard/events.out.*"))) == 2
 
 
 def test_it_picks_up_where_it_stopped_and_outlives_failed_runs(plan, found, tmp_path, monkeypatch):
@@ -113,6 +159,9 @@ def test_the_command_prints_only_json(plan, found):
         ({"arms": {"a": {"algorithm": "absent:Thing"}}}, "cannot import"),
         ({"arms": {"../up": {}}}, "plain name"),
         ({"arms": {"=cmd()": {}}}, "plain name"),
+        ({"arms": {"Results.json": {}}}, "the study writes such a file"),
+        ({"grid": {"entropy": [1, 1]}}, "must differ"),
+        ({"grid": {"entropy": []}}, "1 to 256 arms"),
         ({"against": ["heuristc"]}, "did you mean 'heuristic'"),
     ],
 )
@@ -132,6 +181,7 @@ def test_a_plan_saved_on_windows_finds_the_base_beside_it(plan, tmp_path):
 
 
 @pytest.mark.parametrize("name", configs.shipped("studies"))
-def test_shipped_studies_compare_the_three_algorithms(name):
+def test_shipped_studies_compare_the_algorithms_that_suit_any_game(name):
     plan = read_plan(name, {})
-    assert [plan.config(arm, 0).algorithm for arm in plan.arms] == ["ppo", "mmd", "dqn"]
+    assert [plan.config(arm, 0).algorithm for arm in plan.arms] == list(plan.arms)
+    assert list(plan.arms) == ["ppo", "mmd", "dqn", "nfsp", "psro"]

@@ -12,8 +12,7 @@ import cardenvs
 from cardenvs import agents, configs
 from cardenvs.configs.training import read_config
 from cardenvs.core import folders
-from cardenvs.train import evaluate, load_model, train
-from cardenvs.train.learner import Learner
+from cardenvs.train import SB3Learner, evaluate, load_model, train
 from tests.helpers import CJ, TINY, WAR, positions, weights
 
 
@@ -66,17 +65,19 @@ def test_the_agent_the_saved_policy_and_the_sb3_models_agree(run):
         assert masks[0, model.predict(observations[0], action_masks=masks[0])[0]]
 
 
-def test_ctrl_c_saves_a_run_that_can_go_on(run, tmp_path, monkeypatch):
-    improve = Learner.improve
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_or_sigterm_saves_a_run_that_can_go_on(number, run, tmp_path, monkeypatch):
+    learn, handler = SB3Learner.learn, signal.getsignal(number)
 
-    def improve_and_interrupt(learner):
-        signal.raise_signal(signal.SIGINT)
-        improve(learner)
+    def interrupt_and_learn(learner, steps):
+        signal.raise_signal(number)
+        return learn(learner, steps)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Learner, "improve", improve_and_interrupt)
+        patch.setattr(SB3Learner, "learn", interrupt_and_learn)
         with pytest.raises(KeyboardInterrupt, match="--resume"):
             train(CJ, tmp_path, steps=512, **TINY)
+    assert signal.getsignal(number) == handler
     assert json.loads((tmp_path / "policy.json").read_text())["steps"] == 256
     assert weights(train(CJ, tmp_path, resume=True, progress=False).folder) == weights(run.folder)
 
@@ -118,7 +119,7 @@ def test_policies_and_checkpoints_load_without_pickle(folder, monkeypatch):
         (torch, "load"),
     ):
         monkeypatch.setattr(module, name, refuse)
-    assert agents.load(folder, CJ).network.layers == [16]
+    assert agents.load(folder, CJ).architecture.layers == [16]
     assert train(CJ, folder, resume=True, steps=768, progress=False).curve[-1].steps == 768
 
 

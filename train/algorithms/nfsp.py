@@ -19,6 +19,7 @@ from torch.nn.functional import mse_loss, nll_loss, pad
 from cardenvs.train import (
     Collector,
     Config,
+    Rollout,
     Turn,
     log_probabilities,
     new_agent,
@@ -53,21 +54,7 @@ class NFSP:
             places = (self.replay.offered + np.arange(count)) % self.replay.size
             self.replay.write(places, rollout.transitions()._asdict(), count)
 
-            # Forced moves teach nothing. The rest each have the same chance to be in the reservoir.
-            responding = self._responds(rollout.games, rollout.seats, rollout.episodes)
-            own = np.flatnonzero(responding & (rollout.action_masks.sum(axis=1) > 1))
-            order = self.reservoir.offered + np.arange(len(own))
-            places = np.where(
-                order < self.reservoir.size, order, collector.random.integers(order + 1)
-            )
-            kept = own[places < self.reservoir.size]
-            seen = {"observations": rollout.observations[kept], "masks": rollout.action_masks[kept]}
-            with torch.no_grad():  # Its moves as they would be without exploration.
-                best = self._q_values(self.response, *seen.values()).argmax(dim=1).cpu().numpy()
-            self.reservoir.write(
-                places[places < self.reservoir.size], seen | {"actions": best}, len(own)
-            )
-
+            self._keep_responses(rollout)
             for _ in range(config.epochs * max(count // config.batch_size, 1)):
                 self._descend("response", self._q_loss())
                 if self.reservoir.offered:
@@ -79,6 +66,24 @@ class NFSP:
 
     def agent(self) -> Any:
         return self.saved
+
+    @torch.no_grad()
+    def _keep_responses(self, rollout: Rollout) -> None:
+        """Reservoir sampling, in which the nth move has the weight `n ** recency`."""
+        reservoir, random = self.reservoir, self.collector.random
+        responding = self._responds(rollout.games, rollout.seats, rollout.episodes)
+        own = np.flatnonzero(responding & (rollout.action_masks.sum(axis=1) > 1))
+        order = reservoir.offered + np.arange(len(own))
+        kept = random.random(len(own)) * order < (1 + self.config.recency) * reservoir.size
+        places = np.where(
+            order < reservoir.size, order, random.integers(reservoir.size, size=len(own))
+        )
+        seen = {
+            "observations": rollout.observations[own[kept]],
+            "masks": rollout.action_masks[own[kept]],
+        }
+        best = self._q_values(self.response, *seen.values()).argmax(dim=1)  # Without exploration.
+        reservoir.write(places[kept], seen | {"actions": best.cpu().numpy()}, len(own))
 
     def _responds(self, games: NDArray[Any], seats: NDArray[Any], episodes: NDArray[Any]) -> Any:
         """The best response's episodes, spread evenly by steps of irrational lengths."""

@@ -1,0 +1,68 @@
+"""A run does what was asked: by its file, by its flags, and when it is resumed."""
+
+from pathlib import Path
+
+import pytest
+
+import cardenvs
+from cardenvs.cli.commands import parse_settings
+from cardenvs.configs.training import read_config
+from cardenvs.train import train
+from tests.helpers import CJ, TINY, WAR
+
+FILE = f'game = "{CJ}"\ngames = 16\nrollout = 16\nlayers = [4]\ncheck_games = 4\n'
+
+
+@pytest.fixture(autouse=True)
+def _in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_edits_to_the_file_count_on_resuming_and_earlier_flags_still_hold():
+    Path("a.toml").write_text(f"{FILE}steps = 256")
+    train("a.toml", entropy=0.5, episode="hand")
+    Path("a.toml").write_text(f"{FILE}steps = 1e3")
+    run = train("a.toml", resume=True)
+    assert (run.curve[-1].steps, run.config.entropy) == (1024, 0.5)
+    assert train("a.toml", resume=True, steps=1100).curve[-1].steps == 1280
+    assert train("a.toml", resume=True).config.steps == 1100
+    for edit, key in (("epochs = 2", "epochs"), ("options.target = 5", "options")):
+        Path("a.toml").write_text(f"{FILE}steps = 2000\n{edit}")
+        with pytest.raises(cardenvs.InputError, match=f"cannot change {key}"):
+            train("a.toml", resume=True)
+    assert train(CJ, resume=True).config.steps == 1100
+
+
+def test_each_file_resumes_its_own_run():
+    for name, algorithm in (("a", "ppo"), ("b", "mmd"), ("c", "dqn")):
+        Path(f"{name}.toml").write_text(f'{FILE}steps = 1\nalgorithm = "{algorithm}"')
+    first, second = train("a.toml"), train("b.toml")
+    assert train(Path("a.toml").resolve(), resume=True, steps=300).folder == first.folder
+    with pytest.raises(cardenvs.InputError, match=r"from c\.toml to resume"):
+        train("c.toml", resume=True)
+    with pytest.raises(cardenvs.InputError, match="cannot change algorithm"):
+        train("a.toml", second.folder, resume=True)
+
+
+def test_a_retrained_opponent_is_refused():
+    train(CJ, "rival", steps=1, **TINY)
+    train(CJ, "run", steps=1, opponent={"rival": 1, "self": 1}, **TINY)
+    train(CJ, "run", resume=True, steps=300)
+    train(CJ, "rival", resume=True, steps=300)
+    with pytest.raises(cardenvs.InputError, match="the opponent rival has changed"):
+        train(CJ, "run", resume=True, steps=600)
+
+
+def test_an_option_that_is_set_holds_at_every_variant():
+    run = train(f"{WAR}_champion", steps=1, num_players=6, **TINY)
+    assert {table["num_players"] for table in run.agent.trained_on} == {6}
+    assert {table["stack"] for table in run.agent.trained_on} > {25, 200}
+
+
+def test_numbers_are_read_as_people_type_them():
+    given = parse_settings(["steps=1e6", "learning_rate=.001", "entropy=1.", "stack=2.5E2"])
+    config = read_config(WAR).changed(given | {"extras.rate": 2})
+    assert (config.steps, config.learning_rate, config.entropy) == (1_000_000, 0.001, 1)
+    assert (config.options, config.extras) == ({"stack": 250}, {"rate": 2})
+    with pytest.raises(cardenvs.InputError, match=r"steps cannot be 1\.5"):
+        config.changed(parse_settings(["steps=15e-1"]))
