@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from cardenvs.agents.constants import Constants
-from cardenvs.agents.encoding import Encoder, FeatureEncoder
+from cardenvs.agents.encoding import Encoder, FeatureEncoder, FlatEncoder
+from cardenvs.agents.flat_features import encoded_spec
 from cardenvs.agents.kit import kit
-from cardenvs.agents.networks import CardNetwork, evaluating, initialise, onednn, seeded
+from cardenvs.agents.networks import CardNetwork, by_action, evaluating, initialise, onednn, seeded
 from cardenvs.agents.uniform import RandomAgent
 from cardenvs.batch import Batch
 from cardenvs.configs.training import Config
@@ -59,6 +60,8 @@ class Architecture:
     def encoder(self) -> Encoder:
         if self.encoding == "raw":
             return Encoder(self.spec, self.constants)
+        if self.network:
+            return FlatEncoder(self.spec, self.constants)
         return FeatureEncoder(self.spec, self.constants, self.reads_play)
 
     def build(self, seed: int | None = None) -> nn.Module:
@@ -74,7 +77,12 @@ class Architecture:
 
     def run(self, network: nn.Module, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """From encoded observations: a logit for each of the game's actions, and values."""
-        logits, values = network(inputs)
+        if isinstance(self.encoder, FlatEncoder):
+            size = self.encoder.state_size
+            logits, values = network(inputs[:, :size].contiguous())
+            logits = by_action(logits, inputs[:, size:], len(self.spec.actions))
+        else:
+            logits, values = network(inputs)
         return logits.float(), values.float()
 
     def example_inputs(self) -> Tensor:
@@ -97,13 +105,13 @@ class Architecture:
         kind = import_object(name)
         if not isinstance(kind, type) or not issubclass(kind, nn.Module):
             raise InputError(f"the network {name} must be a subclass of torch.nn.Module")
-        spec = self.spec
+        spec = encoded_spec(self.spec.name, self.encoding or "raw", self.spec.options)
         try:
             inspect.signature(kind).bind(spec, **self.network_args)
         except TypeError as error:
             raise InputError(f"{name} must take (spec, **network_args): {error}") from None
         network = kind(spec, **self.network_args)
-        inputs = self.example_inputs()[:, : spec.layout.size]
+        inputs = self.example_inputs()[:, : spec.layout.size].contiguous()
         with torch.no_grad(), evaluating(network):
             outputs = network(inputs)
         parts = outputs if isinstance(outputs, tuple | list) else [outputs]

@@ -9,6 +9,7 @@ import numpy as np
 from cardenvs.agents import recalling
 from cardenvs.agents.base import refuse
 from cardenvs.agents.constants import Constants, present_constants
+from cardenvs.agents.flat_features import FlatFeatures
 from cardenvs.agents.kit import kit
 from cardenvs.agents.parts import Belief, Features
 from cardenvs.core.compiling import loop
@@ -75,6 +76,23 @@ class FeatureEncoder(Encoder):
         if not parts.features:
             raise InputError(f"{game} has no features: use encoding raw")
         return parts.features, parts.belief if self.reads_play else None
+
+
+class FlatEncoder(Encoder):
+    """The flat `features` encoding, for a user's network.
+
+    A row holds the features, and then for each of their actions the game's own number plus 1.
+    """
+
+    def __init__(self, spec: Spec, constants: Constants | None = None) -> None:
+        super().__init__(spec, constants)
+        self._features = FlatFeatures(spec, self.constants)
+        self.version, self.state_size = self._features.version, self._features.layout.size
+
+    def __call__(self, observations: Array) -> Array:
+        no_masks = np.zeros((len(observations), len(self.spec.actions)), np.int8)
+        view = self._features(observations, no_masks)
+        return np.concatenate([view.observations, view.raw_actions + 1], axis=1, dtype=np.float32)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""A network and a PPO of your own, in a study beside ours. Usage: python own_ppo.py [STEPS]"""
+"""Your own network and PPO, in a study beside ours. Usage: python own_ppo.py [STEPS SEEDS]"""
 
 import sys
 from pathlib import Path
@@ -29,7 +29,7 @@ class PPO:
     def __init__(self, config: Config) -> None:
         torch.manual_seed(config.seed)
         self.collector = Collector.from_config(config)
-        self.net = Net(self.collector.spec)
+        self.net, self.encoding = Net(self.collector.spec), self.collector.spec.encoding
         self.optimizer = torch.optim.Adam(self.net.parameters(), config.extras.get("rate", 0.003))
 
     def judge(self, observations: np.ndarray, masks: np.ndarray) -> tuple[Tensor, Tensor]:
@@ -89,5 +89,6 @@ if __name__ == "__main__":
         "ppo with my network": {"network": "own_ppo:Net", "learning_rate": 0.003, **plain},
         "ppo": {},
     }
-    steps = int(sys.argv[1]) if sys.argv[1:] else 500_000
-    print(study("mini", "runs/own-ppo", arms=arms, steps=steps))
+    steps, seeds = map(int, sys.argv[1:] or (500_000, 3))
+    budget = {"steps": steps, "seeds": list(range(seeds)), "checks": 2}
+    print(study("mini", "runs/own-ppo", arms=arms, **budget))

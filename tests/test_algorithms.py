@@ -9,20 +9,20 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.train import Mixture
-from cardenvs.train.algorithms.psro import nash
 from cardenvs.configs.training import ALGORITHMS, Config
 from cardenvs.games.threefour_war.state import RAISE
 from cardenvs.train import (
     MagneticMirrorDescent,
     MaskedDQN,
+    Mixture,
     SB3Learner,
     SelfPlayEnv,
     evaluate,
     exploit,
     train,
 )
-from tests.helpers import CJ, MINI, TINY, WAR, positions, random_actions, weights
+from cardenvs.train.algorithms.psro import nash
+from tests.helpers import CJ, MINI, TINY, WAR, positions, weights
 
 
 @pytest.mark.parametrize("algorithm", ["mmd", "dqn"])

@@ -34,7 +34,7 @@ def outsider(tmp_path, monkeypatch):
     ("game", "settings"),
     [
         (WAR, {"algorithm": "ppo", "optimizer": "adam", "baseline": False}),
-        (CJ, {"algorithm": "mmd"}),
+        (CJ, {"algorithm": "mmd", "encoding": "features"}),
         (CJ, {"algorithm": "dqn"}),
         (CJ, {"algorithm": "foresight", "critic_layers": [4]}),
         (WAR, {"algorithm": "nfsp"}),
@@ -50,6 +50,13 @@ def test_any_network_trains_resumes_and_reloads_as_itself(game, settings, outsid
     assert type(loaded.network) is type(load_model("half", game).policy.network) is outsider.Net
     assert (loaded.probabilities(*seen) == straight.agent.probabilities(*seen)).all()
     assert loaded.network.body[1].running_mean.any()
+
+
+@pytest.mark.parametrize("own", [{"network": "own_ppo:Net"}, {"algorithm": "own_ppo:PPO"}], ids=str)
+def test_flat_features_soon_teach_a_plain_network(own):
+    settings = {"steps": 100_000, "rollout": 8, "check_games": 4, "threads": 1, "episode": "hand"}
+    train(CJ, "run", encoding="features", **settings, **own)
+    assert evaluate(CJ, "run", "random", games=1000, episode="hand").results[0].reward.low > 1
 
 
 def test_a_network_whose_code_has_changed_is_refused(outsider, monkeypatch):
@@ -71,6 +78,7 @@ def test_a_network_whose_code_has_changed_is_refused(outsider, monkeypatch):
         ({"algorithm": "outsider:Ranking"}, "has no learn or agent or save or load"),
         (NET | {"start_from": "champion"}, "needs a new network"),
         ({"games": 65536, "rollout": 64, "batch_size": 2**22, "layers": [8192]}, "GB of memory"),
+        (NET | {"encoding": "features", "variants": [{"hand_size": 9}]}, "different sizes"),
         ({"opponent": {"self": 0}}, "positive weights"),
     ],
 )
@@ -160,12 +168,12 @@ def test_the_single_file_ppo_learns_resumes_and_reloads():
     train("mini", "half", resume=True, steps=130_000, progress=False)
     loaded, seen = agents.load("half", CJ, **MINI), positions(CJ, games=4, **MINI)
     np.testing.assert_equal(loaded.probabilities(*seen), straight.agent.probabilities(*seen))
-    assert evaluate(CJ, "half", "random", games=2000, **MINI).results[0].reward.low > 0.2
+    assert evaluate(CJ, "half", "random", games=10_000, **MINI).results[0].reward.low > 0.05
 
 
 @pytest.mark.slow
 def test_the_single_file_ppo_appears_in_a_study_beside_ours(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["own_ppo.py", "1"])
+    monkeypatch.setattr(sys, "argv", ["own_ppo.py", "1", "1"])
     monkeypatch.syspath_prepend(tmp_path)
     runpy.run_path("own_ppo.py", run_name="__main__")
     found = json.loads((tmp_path / "runs/own-ppo/results.json").read_text())

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cardenvs.agents.encoding import Encoder
+from cardenvs.agents.flat_features import encoded_spec
 from cardenvs.agents.pools import Opponents
 from cardenvs.agents.sampling import sample
 from cardenvs.agents.uniform import RandomAgent
 from cardenvs.agents.value_baseline import control_variates, value_baselines
-from cardenvs.batch import Batch, Step
+from cardenvs.batch import Batch, Step, integers
 from cardenvs.configs.training import MAX_ROLLOUT, Config
 from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.memory import require_memory
@@ -39,7 +40,8 @@ class Collector:
         opponent: An agent for all seats but one, or a list or a dict of weights to draw one from
             for each episode. There, `"self"` means an episode of self-play.
         variants: Changes to `options`. The games are shared out equally among them.
-        encoder: The `encoder` of an agent from `new_agent`, to give that agent's input.
+        encoding: `raw` or `features`: the form of the policy's observations and actions.
+        encoder: In place of that, the `encoder` of an agent from `new_agent`, for its own input.
         baseline: Whether values are relative to the game's privileged value baseline.
         control_variate: Whether to take the luck of the cards off the rewards.
         **options: The game's options.
@@ -59,6 +61,7 @@ class Collector:
         *,
         opponent: Opponents | None = None,
         variants: Sequence[Mapping[str, Any]] = (),
+        encoding: str = "raw",
         encoder: Encoder | None = None,
         baseline: bool = False,
         control_variate: bool = False,
@@ -66,10 +69,14 @@ class Collector:
     ) -> None:
         if not isinstance(variants, Sequence) or not all(isinstance(v, Mapping) for v in variants):
             raise InputError(f"variants must be a list of dicts of options, not {variants!r}")
-        self.spec = Spec(game, options)
+        if encoder and encoding != "raw":
+            raise InputError("give a collector an encoding or an encoder, not both")
+        self.spec = encoded_spec(game, encoding, options)
         self.specs = [Spec(game, {**options, **variant}) for variant in variants or [{}]]
+        if encoding != "raw":
+            require_one_layout(self.specs, self.spec)
         self.batch = Batch(max(self.specs, key=lambda spec: spec.num_players), games)
-        self.encoder = encoder or Encoder(self.spec)
+        self.encoder = encoder or Encoder(self.spec.raw)
         self.baseline, self.control_variate = baseline, control_variate
         self.opponents: FixedOpponents | None = None
         if opponent is not None:
@@ -80,14 +87,16 @@ class Collector:
 
     @classmethod
     def from_config(cls, config: Config, **settings: Any) -> Self:
-        """Make one with a config's game, options, variants, number of games, seed and opponent.
+        """Make one with a config's game, options, variants, games, seed, opponent and encoding.
 
         Args:
             config: The config that a learner was given.
             **settings: Further arguments for `Collector`, such as `baseline`.
         """
-        given = {"opponent": config.pool() or None, "variants": config.variants} | settings
-        return cls(config.game, config.games, config.seed, **given, **config.options)
+        given = {"opponent": config.pool() or None, "variants": config.variants}
+        if config.encoding and "encoder" not in settings:
+            settings = {"encoding": config.encoding} | settings
+        return cls(config.game, config.games, config.seed, **given | settings, **config.options)
 
     def reset(self, seed: int | None = None) -> None:
         """Deal every game afresh, and play each a random way into its episode.
@@ -132,7 +141,7 @@ class Collector:
             turn = self._turn(batch.all, *self.last[:3], lookahead=False)
             decided = _decided(policy(turn), games)
             writer.add(turn, (*decided, *self.baselines()))
-            step = self.step(decided[0])
+            step = self.step(self._raw_actions(batch, batch.all, decided[0]))
             writer.pay(batch.all, step.rewards, step.terminated)
             if until and until(step):
                 break
@@ -210,7 +219,7 @@ class Collector:
         return np.zeros(len(rows), np.float32), np.ones(len(rows), np.float32)
 
     def rollout_bytes(self, moves: int) -> int:
-        width = self.encoder(self.last.observation[:256]).shape[1]
+        width = max(self.encoder(self.last.observation[:256]).shape[1], self.spec.layout.size)
         decisions = self.batch.num_games * (moves + self.batch.num_players)
         return int(decisions * (4 * width + len(self.spec.actions) + 80))
 
@@ -243,7 +252,11 @@ class Collector:
         return self.batch.step(still.astype(np.int64), active=still)
 
     def _turn(self, rows: Array, raw: Array, masks: Array, seats: Array, lookahead: bool) -> Turn:
-        return Turn(self.encoder(raw), masks, rows, seats, self.episodes[rows], lookahead)
+        seen, masks = self.spec.encode_trusted(raw, masks)
+        return Turn(self.encoder(seen), masks, rows, seats, self.episodes[rows], lookahead)
+
+    def _raw_actions(self, batch: Batch, rows: Array, actions: Array) -> Array:
+        return self.spec.decode(batch.tables, rows, integers("actions", actions, len(rows)))
 
     def _luck(self, batch: Batch, rows: Array, actions: Array) -> Array:
         if self.control_variate:
@@ -263,9 +276,15 @@ class Collector:
             writer.add(arrived, tuple(column[due] for column in decided))
             going = (writer.waiting[rows] != NONE).any(axis=1)
             rows = rows[going]
-            actions = batch.checked(rows, decided[0][going])
+            actions = batch.checked(rows, self._raw_actions(batch, rows, decided[0][going]))
             luck, outcome = self._luck(batch, rows, actions), batch.move(rows, actions)
             writer.pay(rows, outcome.rewards - luck, outcome.terminated)
+
+
+def require_one_layout(variants: Sequence[Spec], spec: Spec) -> None:
+    sizes = {encoded_spec(s.name, "features", s.options).layout.size for s in (spec, *variants)}
+    if len(sizes) > 1:
+        raise InputError("these variants have flat features of different sizes: use encoding raw")
 
 
 def _decided(given: Any, games: int) -> tuple[Array, ...]:

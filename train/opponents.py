@@ -43,7 +43,7 @@ class FixedOpponents:
         """Sit down at games in progress. Gives those dealt again, for opponents that remember."""
         rows = self._batch.all
         self._seat(rows, self._draw(rows) if drawn is None else drawn)
-        remembers = np.array([player.remembers for player in self._arena.players] + [False])
+        remembers = np.array([p.remembers or p.history > 0 for p in self._arena.players] + [False])
         fresh = remembers[self._player_of[self.drawn]]
         self._batch.deal_again(rows[fresh])
         self._play_to_the_learner(rows)

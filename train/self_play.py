@@ -27,6 +27,8 @@ class SelfPlayEnv(NativeVecEnv):
     def __init__(
         self, game: str, num_envs: int, variants: Sequence[Mapping[str, Any]] = (), **settings: Any
     ) -> None:
+        if settings.get("encoding", "raw") != "raw":
+            raise InputError("for self-play on features, give train a network, or use a Collector")
         settings = {"baseline": True, "control_variate": True} | settings
         self.collector = Collector(game, num_envs, variants=variants, **settings)
         super().__init__(self.collector.spec, num_envs)

@@ -14,6 +14,7 @@ from cardenvs.agents.networks import onednn
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.configs.training import Config
 from cardenvs.core.errors import InputError, UntrainedRulesWarning
+from cardenvs.core.importing import import_object
 from cardenvs.core.threads import cores
 from cardenvs.specs import Spec
 
@@ -38,6 +39,8 @@ def tables_of(config: Config) -> list[dict[str, object]]:
 
 
 def start_of(config: Config) -> NeuralAgent | None:
+    if config.network:
+        import_object(config.network)  # The start may need it, and cannot ask for it itself.
     return load_network(config.start_from, config.spec()) if config.start_from else None
 
 

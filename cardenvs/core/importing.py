@@ -1,16 +1,20 @@
 """Importing the code that a user names. A stored file may only name code that is already loaded."""
 
 import importlib
+import pickle
 import sys
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+import cloudpickle
 
 from cardenvs.core.errors import InputError
 
 _USED: dict[str, Any] = {}
 """The functions and classes that have been named in this process."""
-INHERITED: dict[str, Any] = {}
+INHERITED: dict[str, bytes | None] = {}
 """In a worker, `used_code()` of the process that it works for."""
 
 
@@ -29,8 +33,12 @@ def import_module(name: str) -> ModuleType:
 def import_object(name: str) -> Any:
     """The function or class named by `module:name`."""
     module, _, attribute = name.partition(":")
-    held = _USED.get(name) if "." in attribute else None
-    found = INHERITED.get(name) or held or getattr(import_module(module), attribute, None)
+    if sent := INHERITED.get(name):
+        found = cloudpickle.loads(sent)
+    elif "." in attribute:  # A class within a class or function.
+        found = _USED.get(name)
+    else:
+        found = getattr(import_module(module), attribute, None)
     if not callable(found):
         raise InputError(f"module {module!r} has no function or class named {attribute!r}")
     _USED[name] = found
@@ -44,12 +52,14 @@ def name_of_class(kind: type) -> str:
     return name
 
 
-def used_code() -> dict[str, Any]:
+def used_code() -> dict[str, bytes | None]:
     """By name: the thing itself if another process could not import it, or else None."""
-    return {
-        name: found if name.startswith("__main__:") or "." in name.partition(":")[2] else None
-        for name, found in _USED.items()
-    }
+    code: dict[str, bytes | None] = dict.fromkeys(_USED)
+    for name, found in _USED.items():
+        if name.startswith("__main__:") or "." in name.partition(":")[2]:
+            with suppress(TypeError, pickle.PicklingError):  # Only a job that needs it is to fail.
+                code[name] = cloudpickle.dumps(found)
+    return code
 
 
 def require_imported(name: str, stored_in: Path) -> None:

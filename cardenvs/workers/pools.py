@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
@@ -131,6 +132,7 @@ def _serve(parent: Any, scratch: str) -> None:
     for number in STOPS:
         signal.signal(number, signal.SIG_IGN)
     sys.stdout, tempfile.tempdir = sys.stderr, scratch
+    sys.path.append(str(Path.cwd()))  # For the user's modules.
     threading.Thread(target=_end_with, args=(parent, scratch), daemon=True).start()
 
 

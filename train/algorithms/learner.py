@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from cardenvs.agents.architecture import Architecture, agree
 from cardenvs.agents.constants import Constants, read_constants
+from cardenvs.agents.encoding import FlatEncoder
 from cardenvs.agents.networks import onednn, seeded, update_average
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.agents.policies import fill_tensors, read_tensors, write_tensors
@@ -20,6 +21,7 @@ from cardenvs.configs.training import Config
 from cardenvs.core.errors import InputError
 from cardenvs.core.memory import require_memory
 from cardenvs.train.algorithms.base import Algorithm
+from cardenvs.train.collector import require_one_layout
 from cardenvs.train.self_play import SelfPlayEnv
 from cardenvs.train.starting import find_device, shaped_by, start_of, tables_of
 
@@ -59,6 +61,8 @@ class SB3Learner:
             control_variate=config.control_variate,
             **config.options,
         )
+        if isinstance(self._architecture.encoder, FlatEncoder):
+            require_one_layout(self.env.collector.specs, config.spec())
         self._build(self._architecture.constants)
         if start:
             for network in (self.network, self.average):

@@ -6,6 +6,7 @@ the one that approaches an equilibrium. Each seat plays each episode as one or t
 
 import copy
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -46,9 +47,11 @@ class NFSP:
         self.replay = Memory(config.replay * config.games * config.rollout)
         self.reservoir = Memory(config.reservoir)
 
+    @torch.random.fork_rng(devices=[])
     def learn(self, steps: int) -> int:
         config, collector, first = self.config, self.collector, self.collector.steps
         while collector.steps < first + steps:
+            torch.manual_seed(hash((config.seed, collector.steps)))  # For dropout and the like.
             rollout = collector.collect(self._play, config.rollout)
             count = len(rollout)
             places = (self.replay.offered + np.arange(count)) % self.replay.size
@@ -56,9 +59,9 @@ class NFSP:
 
             self._keep_responses(rollout)
             for _ in range(config.epochs * max(count // config.batch_size, 1)):
-                self._descend("response", self._q_loss())
+                self._descend("response", self._q_loss)
                 if self.reservoir.offered:
-                    self._descend("average", self._imitation_loss())
+                    self._descend("average", self._imitation_loss)
             update_average(self.target.network, self.response.network, 1.0)
             rate = count / (count + config.averaging * (collector.steps - count))
             update_average(self.saved.network, self.average.network, rate)
@@ -128,7 +131,10 @@ class NFSP:
     def _decay(self) -> float:
         return 1 / math.sqrt(1 + self.collector.steps / self.config.decay_steps)
 
-    def _descend(self, name: str, loss: Tensor) -> None:
+    def _descend(self, name: str, loss_of: Callable[[], Tensor]) -> None:
+        self.trained[name].train()
+        loss = loss_of()
+        self.trained[name].eval()
         if not loss.isfinite():
             raise FloatingPointError(f"training diverged at step {self.collector.steps:,}")
         optimizer = self.optimizers[name]
