@@ -82,7 +82,12 @@ class BaseAgent:
             raise InputError(f"{self.name} is an agent for {self.spec.name}, not for {spec.name}")
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> Any:
-        """1-D arrays give one action, and 2-D arrays an action for each row."""
+        """1-D arrays give one action, and 2-D arrays an action for each row.
+
+        Args:
+            observation: A raw observation, or a 2-D array of them.
+            action_mask: Its mask, or theirs.
+        """
         observations, masks, single = self._rows(observation, action_mask)
         actions = self._act(observations, masks)
         return actions.item() if single else actions
@@ -112,6 +117,12 @@ class PolicyAgent(BaseAgent):
     """An agent that can say how likely it is to take each action."""
 
     def probabilities(self, observation: ArrayLike, action_mask: ArrayLike) -> Array:
+        """Give the chance of each action, in the shape of the mask.
+
+        Args:
+            observation: A raw observation, or a 2-D array of them.
+            action_mask: Its mask, or theirs.
+        """
         observations, masks, single = self._rows(observation, action_mask)
         probabilities = self._probabilities(observations, masks)
         return probabilities[0] if single else probabilities

@@ -125,7 +125,7 @@ def _reseeded_copy(agent: Agent, seed: int) -> Agent:
     for part in parts.values():
         if isinstance(part, np.random.Generator):
             bits = part.bit_generator
-            bits.state = type(bits)([seed, part.integers(2**63)]).state
+            bits.state = type(bits)([seed, int(part.integers(2**63))]).state
         elif isinstance(part, np.random.RandomState):
             part.seed([seed, part.randint(2**31)])
         elif isinstance(part, random.Random):

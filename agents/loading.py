@@ -115,7 +115,7 @@ def _factory(agent: Any, game: str) -> Callable[..., Any] | None:
         return agent
     named = isinstance(agent, str) and re.fullmatch(r"(?!sb3:)\w[\w.]*:\w+", agent)
     if named and not _built_in(agent, game) and not os.path.exists(agent):  # noqa: PTH110
-        return import_object(agent)
+        return import_object(agent)  # type: ignore[no-any-return]
     return None
 
 

@@ -28,7 +28,7 @@ class Mixture(PolicyAgent):
         self.members: list[Any] = self._pool.agents
         if not all(isinstance(each, PolicyAgent) and each.batched for each in self.members):
             raise InputError("a mixture's members must be networks or scripted agents of ours")
-        super().__init__("mixture", self.members[0].spec, seed)
+        super().__init__("mixture", next(iter(members)).spec, seed)
         self.shares = np.array([*members.values()], float) / sum(members.values())
         self._drawn: Array | None = None
 
@@ -78,8 +78,8 @@ class _MixturePlayer(Player):
         self._drawn = np.pad(self._drawn, (0, lacking))
         self._drawn[slots] = self.agent.draw(len(slots))
 
-    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+    def act(self, observations: Array, masks: Array, slots: Array, *_: Any) -> Array:
         return self.agent.sample(self.probabilities(observations, masks, slots))
 
-    def probabilities(self, observations: Array, masks: Array, slots: Array) -> Array:
+    def probabilities(self, observations: Array, masks: Array, slots: Array, *_: Any) -> Array:
         return self.agent.probabilities_of(self._drawn[slots], observations, masks)

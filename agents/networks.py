@@ -51,7 +51,7 @@ class CardNetwork(nn.Module):
         hidden = observations
         if self.read_move is not None:
             slots = observations[:, self.state_size :]
-            slots = slots.unflatten(1, (-1, 1 + self.read_move.in_features))
+            slots = torch.unflatten(slots, 1, (-1, 1 + self.read_move.in_features))
             numbers, slots = slots[..., 0], slots.clone()
             # The bias goes in as the weight of a 1 in the number's place, so empty slots give 0.
             slots[..., 0].clamp_(max=1)
@@ -108,8 +108,8 @@ def update_average(average: nn.Module, network: nn.Module, rate: float) -> None:
     """
     for behind, ahead in zip(average.parameters(), network.parameters(), strict=True):
         behind.lerp_(ahead, rate)
-    for behind, ahead in zip(average.buffers(), network.buffers(), strict=True):
-        behind.copy_(ahead)
+    for kept, latest in zip(average.buffers(), network.buffers(), strict=True):
+        kept.copy_(latest)
 
 
 @contextmanager

@@ -73,7 +73,7 @@ class NeuralAgent(SamplingAgent):
         self.temperature = temperature
         self.trained_on = trained_on
 
-    def outputs(self, inputs: Array) -> tuple[Tensor, Tensor]:
+    def outputs(self, inputs: Array | Tensor) -> tuple[Tensor, Tensor]:
         """Run the network, for logits of shape [N, A] and values of shape [N], with gradients.
 
         Args:

@@ -216,7 +216,7 @@ class Config(Settings):
         names = [self.opponent] if isinstance(self.opponent, str) else self.opponent or []
         return {name: names.count(name) for name in names}
 
-    def algorithm_class(self) -> type:
+    def algorithm_class(self) -> Any:
         """Import the algorithm, and check that it has the methods that training calls."""
         kind = import_object(ALGORITHMS.get(self.algorithm, self.algorithm))
         lacking = [name for name in LEARNER_METHODS if not callable(getattr(kind, name, None))]

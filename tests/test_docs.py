@@ -2,6 +2,7 @@ import re
 import runpy
 import shlex
 import sys
+import types
 
 import pytest
 from typer.main import get_command
@@ -11,6 +12,7 @@ from cardenvs import configs
 from cardenvs.cli.commands import app, parse_options, parse_settings
 from cardenvs.configs.training import read_config
 from cardenvs.train.studies.plan import read_plan
+from docs import reference
 from docs.tables import filled, generated
 from tests.helpers import CJ, ROOT, WAR
 
@@ -30,6 +32,7 @@ def skip_without_its_libraries(code):
 
 
 def test_the_generated_tables_are_current():
+    pytest.importorskip("torch")
     for page, tables in generated().items():
         assert page.read_text("utf-8") == filled(page, tables), "run `make docs`"
 
@@ -42,7 +45,7 @@ def test_each_command_line_parses_and_names_real_settings():
     ]
     assert len(lines) > 12
     for line in lines:
-        name, *words = shlex.split(line, comments=True)
+        name, *words = shlex.split(re.sub(r"^--import \w+ ", "", line), comments=True)
         given = get_command(app).commands[name].make_context(name, words).params
         if given.get("game") in cardenvs.GAMES:
             parse_options(given["game"], given["options"])
@@ -60,6 +63,15 @@ def test_the_example_study_is_valid(tmp_path):
     assert [plan.config(arm, 0).entropy for arm in plan.arms] == [0.1, 0.02, 0.1]
 
 
+def test_every_public_parameter_is_described_and_no_other():
+    pytest.importorskip("torch")
+    for _, name, found in reference.entries():
+        prose, tables = reference.sections(found)
+        given = [str(each).partition("=")[0] for each in reference.parameters(found)]
+        assert prose, name
+        assert sorted(tables.get("Args", {})) == sorted(given), name
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r'(?:\]\(|src=")([^)"#]+)', page.read_text("utf-8")):
@@ -70,7 +82,9 @@ def test_links_lead_somewhere():
 def test_each_snippet_runs(name, tmp_path, monkeypatch):
     skip_without_its_libraries(SNIPPETS[name])
     monkeypatch.chdir(tmp_path)
-    exec(SNIPPETS[name], {})
+    script = types.ModuleType("snippet")  # Its classes are found again by their module's name.
+    monkeypatch.setitem(sys.modules, "snippet", script)
+    exec(SNIPPETS[name], vars(script))
 
 
 @pytest.mark.parametrize(

@@ -184,4 +184,4 @@ def test_a_plan_saved_on_windows_finds_the_base_beside_it(plan, tmp_path):
 def test_shipped_studies_compare_the_algorithms_that_suit_any_game(name):
     plan = read_plan(name, {})
     assert [plan.config(arm, 0).algorithm for arm in plan.arms] == list(plan.arms)
-    assert list(plan.arms) == ["ppo", "mmd", "dqn", "nfsp", "psro"]
+    assert list(plan.arms) == ["ppo", "mmd", "dqn", *["nfsp", "psro"] * (name == "mini")]

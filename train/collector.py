@@ -93,7 +93,7 @@ class Collector:
             config: The config that a learner was given.
             **settings: Further arguments for `Collector`, such as `baseline`.
         """
-        given = {"opponent": config.pool() or None, "variants": config.variants}
+        given: dict[str, Any] = {"opponent": config.pool() or None, "variants": config.variants}
         if config.encoding and "encoder" not in settings:
             settings = {"encoding": config.encoding} | settings
         return cls(config.game, config.games, config.seed, **given | settings, **config.options)

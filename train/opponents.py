@@ -63,7 +63,7 @@ class FixedOpponents:
         for seat in np.flatnonzero(terminated.any(axis=0)):
             own = rows[terminated[:, seat]]
             rewards[own, seat] = arena.results(own, np.full(len(rows), seat)).rewards
-        done = ~after.any(axis=1)
+        done = np.asarray(~after.any(axis=1))
         self._play_to_the_learner(rows[done])
         return rewards, terminated, done
 

@@ -26,7 +26,9 @@ def new_agent(config: Config) -> NeuralAgent:
         config: Its `start_from` gives the weights, or else its `seed` does.
     """
     start = start_of(config)
-    architecture = Architecture.of(shaped_by(config, start), start and start.encoder.constants)
+    architecture = Architecture.of(
+        shaped_by(config, start), start.encoder.constants if start else None
+    )
     network = start.network if start else architecture.build(config.seed)
     played = config.temperature, tables_of(config)
     network = network.to(find_device(config.device)).eval()

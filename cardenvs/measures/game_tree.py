@@ -102,7 +102,7 @@ class GameTree:
         """For each sequence, the chance that the agent makes all of its own choices in it."""
         if isinstance(mixture := agent.agent, Mixture):  # Such chances mix as their agents do.
             plans = [self._plan(member.player(agent.name)) for member in mixture.members]
-            return np.average(plans, axis=0, weights=mixture.shares)  # type: ignore[no-any-return]
+            return np.average(plans, axis=0, weights=mixture.shares)
         plan = np.ones(self._size)
         for level in self._levels:
             reach = plan[level.parents]

@@ -39,7 +39,9 @@ def rate(lineups: Array, wins: Array, seed: int) -> list[Estimate]:
     for _ in range(0, RESAMPLES, at_once):
         weights = draws.standard_exponential((at_once, deals))
         rare = np.zeros((at_once, *places.shape))
-        rare[:, *met] = draws.gamma(0.5 / np.bincount(met[1])[met[1]], size=(at_once, len(met[1])))
+        rare[:, met[0], met[1]] = draws.gamma(
+            0.5 / np.bincount(met[1])[met[1]], size=(at_once, len(met[1]))
+        )
         totals = weights @ by_deal + rare.sum(axis=1)
         games = sides * weights.sum(axis=1, keepdims=True) + rare.sum(axis=2)
         resampled.append(_fit(places, totals, games, _FAINT_PRIOR))

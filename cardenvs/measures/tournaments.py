@@ -43,10 +43,18 @@ def tournament(
     progress: bool = False,
     **options: Any,
 ) -> League:
-    """Every table plays `games` games, on the same deals. `out` is a new folder for the results.
+    """Play every agent against every other on the same deals, and rate and profile them.
 
-    The work goes to `workers` processes (by default one for each core), or to the Ray cluster at
-    the address `ray`. The results are the same either way.
+    Args:
+        game: The game to play.
+        entrants: From 2 to 64 agents.
+        games: The episodes at each table.
+        seeds: The deals: `dev`, `final` or a number.
+        out: A new folder for the heat map and the results.
+        workers: How many processes to use. By default, one for each core.
+        ray: In place of those, the address of a Ray cluster. The results are the same either way.
+        progress: Whether to show a progress bar.
+        **options: The game's options.
     """
     spec, seed = Spec(game, options), evaluation_seed(seeds)
     players = agents.listed("entrants", entrants)

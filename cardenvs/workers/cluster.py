@@ -101,7 +101,7 @@ def _run(files: JobFiles, job: bytes) -> Any:
 _run_task = ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
 
 
-@ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=RETRIES, max_concurrency=2)  # type: ignore[call-overload, untyped-decorator]
+@ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=RETRIES, max_concurrency=2)  # type: ignore[call-overload]
 class _Actor:
     """Its second thread is for `tidy`, which may have to come in the middle of a job."""
 

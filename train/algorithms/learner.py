@@ -49,7 +49,7 @@ class SB3Learner:
     ) -> None:
         self._device, start = find_device(config.device), start or start_of(config)
         self.config = config = shaped_by(config, start)
-        self._architecture = Architecture.of(config, start and start.encoder.constants)
+        self._architecture = Architecture.of(config, start.encoder.constants if start else None)
         _require_room(config, self._architecture)
         self.env = SelfPlayEnv(
             config.game,

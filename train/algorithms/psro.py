@@ -6,6 +6,7 @@ the games among the others. That equilibrium is the agent.
 
 import copy
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +54,16 @@ class PSRO:
         return int(np.random.default_rng([self.config.seed, len(self.population)]).integers(2**32))
 
     def _new_response(self) -> SB3Learner:
-        """It begins as the newest member."""
-        own = {"algorithm": "ppo", "seed": self._seed(), "temperature": GREEDY}
-        return SB3Learner(self.config.changed(own), self._equilibrium(), self.population[-1])
+        """It begins as the newest member, at the rate to which the whole run has decayed."""
+        config, steps = self.config, (len(self.population) - 1) * self.config.response_steps
+        rate = config.learning_rate / math.sqrt(1 + steps / config.decay_steps)
+        own = {
+            "algorithm": "ppo",
+            "seed": self._seed(),
+            "temperature": GREEDY,
+            "learning_rate": rate,
+        }
+        return SB3Learner(config.changed(own), self._equilibrium(), self.population[-1])
 
     def _add(self, member: Any) -> None:
         config, row = self.config, []

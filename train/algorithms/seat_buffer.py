@@ -21,7 +21,8 @@ class SeatBuffer(MaskableRolloutBuffer):
     """
 
     def __init__(self, *args: Any, gamma: float, gae_lambda: float, n_envs: int, **_: Any) -> None:
-        BaseBuffer.__init__(self, *args, n_envs=n_envs)  # The others would allocate the arrays.
+        # The classes in between would allocate arrays, which the rollout brings with it.
+        BaseBuffer.__init__(self, *args, n_envs=n_envs)  # type: ignore[misc]
         self.gamma, self.gae_lambda = gamma, gae_lambda
         self.reset()
 

@@ -18,6 +18,7 @@ from cardenvs.core.settings import Settings
 from cardenvs.seeds import TRAINING_SEEDS, evaluation_seed
 
 Seed = Annotated[int, Field(ge=0, le=TRAINING_SEEDS - 1)]
+FORMAT = 2
 MAX_ARMS = 256
 MARK = "cardenvs-study.json"
 FILES = (
@@ -59,7 +60,7 @@ class Plan(Settings):
         """TOML reads `extras.rate = [1, 2]` as a table within the grid."""
         if not isinstance(grid, dict):
             return grid
-        flat = {}
+        flat: dict[str, Any] = {}
         for key, given in grid.items():
             nested = isinstance(given, dict)
             flat |= {f"{key}.{k}": v for k, v in given.items()} if nested else {key: given}
@@ -132,9 +133,12 @@ def _name(value: object) -> str:
     return getattr(value, "__name__", str(value))
 
 
-def read_plan(source: str | PathLike[str], changes: Mapping[str, Any]) -> Plan:
-    """From the name of a shipped study, or the path of a TOML file."""
-    values = read_toml("study", source, configs.shipped("studies"))
+def read_plan(
+    source: str | PathLike[str], changes: Mapping[str, Any], format_: int = FORMAT
+) -> Plan:
+    """From the path of a TOML file, or the name of a study as it was shipped in that format."""
+    shipped = configs.shipped("studies") | configs.shipped(f"studies/format_{format_}")
+    values = read_toml("study", source, shipped)
     base = values.get("base")
     if isinstance(base, str) and base not in configs.shipped():
         beside = Path(source).parent / base

@@ -8,8 +8,8 @@ from cardenvs.core import folders
 from cardenvs.core.files import as_path, read_json, write_json
 from cardenvs.train.learners import aids_of
 from cardenvs.train.studies.findings import Failure, Findings, find
-from cardenvs.train.studies.plan import MARK, read_plan
-from cardenvs.train.studies.trials import FORMAT, Trial
+from cardenvs.train.studies.plan import FORMAT, MARK, read_plan
+from cardenvs.train.studies.trials import Trial
 from cardenvs.view.terminal import progress_bar
 from cardenvs.workers.pools import Pool, make_pool
 
@@ -38,8 +38,10 @@ def study(
     plan = read_plan(config, changes)
     folder = Path("runs", f"study-{Path(config).stem}") if out is None else as_path("out", out)
     if (folder / MARK).is_file():
-        read_json(folder / MARK, "the mark of a study", FORMAT)
+        begun_in = read_json(folder / MARK, "the mark of a study", 1, FORMAT)["format"]
+        plan = read_plan(config, changes, begun_in)
     else:
+        begun_in = FORMAT
         folders.require_unused(folder, "choose another --out")
     with make_pool(workers, ray) as pool:
         arms = plan.all_arms()
@@ -48,7 +50,7 @@ def study(
         with folders.claimed(folder):
             for trial in trials:
                 trial.recall()
-            write_json(folder / MARK, {"format": FORMAT})
+            write_json(folder / MARK, {"format": begun_in})
             failures = _finish(trials, pool, plan.checks, progress)
             runs = {(trial.arm, trial.config.seed): trial.numbered_checks() for trial in trials}
             findings = find(plan, folder, runs, aids, failures)

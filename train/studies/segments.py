@@ -13,6 +13,7 @@ from cardenvs.core.files import write_files
 from cardenvs.core.settings import Settings
 from cardenvs.measures.evaluation import evaluate
 from cardenvs.measures.game_tree import game_tree, is_small
+from cardenvs.measures.intervals import Estimate
 from cardenvs.specs import Spec
 from cardenvs.train.checkpoints import checkpoint_files
 from cardenvs.train.learners import is_ours, new_learner
@@ -85,7 +86,7 @@ def _measure(loop: TrainingLoop, measuring: Measuring) -> Check:
             spec.name, agent, opponents.values(), games=games, seeds=deals, **spec.options
         )
         player = agents.player_for(agent, spec.name, 0, **spec.options)
-    estimates = {}
+    estimates: dict[str, Estimate] = {}
     for name, result in zip(opponents, report.results, strict=True):
         estimates |= {f"reward v {name}": result.reward, f"win rate v {name}": result.win_rate}
     measures = {name: estimate.mean for name, estimate in estimates.items()}
@@ -99,8 +100,17 @@ def _measure(loop: TrainingLoop, measuring: Measuring) -> Check:
 def _warm_up(settings: str) -> None:
     """Compile, or load from the cache, off the clock. PPO stands in for a user's algorithm."""
     config = Config.model_validate_json(settings)
-    small = {"games": max(len(config.variants), 2), "rollout": 16, "response_steps": 1}
+    small: dict[str, object] = {
+        "games": max(len(config.variants), 2),
+        "rollout": 16,
+        "response_steps": 1,
+    }
     if config.algorithm not in ALGORITHMS:
-        plain = {"network": None, "network_args": {}, "encoding": "raw", "start_from": None}
+        plain: dict[str, object] = {
+            "network": None,
+            "network_args": {},
+            "encoding": "raw",
+            "start_from": None,
+        }
         small |= {"algorithm": "ppo"} | ({} if is_ours(config) else plain | {"reads_play": False})
     new_learner(config.changed(small | {"payoff_games": 2})).learn(1)

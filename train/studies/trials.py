@@ -14,12 +14,10 @@ from cardenvs.seeds import evaluation_seed
 from cardenvs.train import run_folder
 from cardenvs.train.checkpoints import drop_old_checkpoints, saved_checkpoints
 from cardenvs.train.learners import is_ours
-from cardenvs.train.studies.plan import Plan
+from cardenvs.train.studies.plan import FORMAT, Plan
 from cardenvs.train.studies.segments import Check, Files, Measuring, resuming_files, run_segment
 from cardenvs.workers.job_files import checksum
 from cardenvs.workers.pools import Pool, Worker
-
-FORMAT = 1
 
 
 class _Progress(Settings):
@@ -64,7 +62,7 @@ class Trial:
         path = self.folder / "checks.json"
         if not path.exists():
             return
-        saved = _Progress.check(read_json(path, "a study's checks", FORMAT), f"{path} key")
+        saved = _Progress.check(read_json(path, "a study's checks", 1, FORMAT), f"{path} key")
         if not saved.checks and not saved_checkpoints(self.folder):
             return  # Nothing was trained, so the settings may still change.
         variants = saved.terms.get("variants", [])
@@ -72,7 +70,9 @@ class Trial:
             self.config = self.config.changed({"variants": variants})  # Once, these won over those.
         terms = self._terms(self.config)
         # A key that has been added since the run began then had its default.
-        for key, value in (self._terms(Config(game=self.config.game)) | saved.terms).items():
+        for key, value in (
+            self._terms(Config.check({"game": self.config.game}, "key")) | saved.terms
+        ).items():
             if terms.get(key) != value:
                 raise InputError(
                     f"{self.folder} was run with {key} = {value!r}, not {terms.get(key)!r};"
