@@ -1,6 +1,6 @@
 """What each part of the recipe is worth: the shipped configs without it, at equal CPU time.
 
-python -m benchmarks.ablations [--seconds 20] [--champion-seconds 180]
+python -m benchmarks.ablations [--champion]
 """
 
 import argparse
@@ -47,17 +47,15 @@ def trial(name: str, changes: dict[str, Any], seconds: float, games: int) -> str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20, help="of training in each trial")
-    parser.add_argument("--champion-seconds", type=float, default=180, help="in the champion's")
-    arguments, rows = parser.parse_args(), {}
-    for label, changes in TRIALS.items():
-        rows[label] = [trial(game, changes, arguments.seconds, 4000) for game in GAMES] + [""]
-    for label, changes in CHAMPION_TRIALS.items():
-        figure = trial("california_jack_champion", changes, arguments.champion_seconds, 10_000)
-        rows.setdefault(label, [""] * 3)[-1] = figure
-    heading = ["Recipe", "California Jack", "ThreeFour War", "California Jack's champion"]
-    table = markdown(heading, [[label, *figures] for label, figures in rows.items()])
-    fill(DOCS / "training.md", {"ablations": table})
+    parser.add_argument("--champion", action="store_true", help="try the champion's own parts")
+    if parser.parse_args().champion:
+        name, heading = "champion ablations", ["Matches won"]
+        trials = CHAMPION_TRIALS.items()
+        rows = [[k, trial("california_jack_champion", v, 180, 10_000)] for k, v in trials]
+    else:
+        name, heading = "ablations", ["California Jack", "ThreeFour War"]
+        rows = [[k, *(trial(game, v, 20, 4000) for game in GAMES)] for k, v in TRIALS.items()]
+    fill(DOCS / "training.md", {name: markdown(["Recipe", *heading], rows)})
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Run the shipped studies on the `final` seeds, or go on with them, and fill in docs/studies.md.
 
-python -m benchmarks.algorithms
+python -m benchmarks.algorithms [STUDY ...]
 """
+
+import sys
 
 from cardenvs.train import study
 from docs.tables import DOCS, fill, markdown
@@ -14,8 +16,8 @@ SHOWN = {
 
 
 def main() -> None:
-    for name, measures in SHOWN.items():
-        found = study(name, deals="final")
+    for name in sys.argv[1:] or SHOWN:
+        found, measures = study(name, deals="final"), SHOWN[name]
         if found.failures:
             raise SystemExit(str(found))
         final = {(row.arm, row.measure): row for row in found.final}

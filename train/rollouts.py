@@ -1,7 +1,7 @@
 """A rollout: decisions from many games, each linked to the same seat's next one."""
 
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -143,7 +143,8 @@ class RolloutWriter:
         integers, floats = np.zeros((4, size), np.int64), np.zeros((5, size), np.float32)
         view = np.zeros((size, 0), np.float32), np.zeros((size, num_actions), np.int8)
         ends = np.zeros(size, np.bool_), np.full(size, NONE)
-        self.rows, self.length = Decisions(*[*view, *integers, *floats, *ends]), 0
+        columns: list[Any] = [*view, *integers, *floats, *ends]
+        self.rows, self.length = Decisions(*columns), 0
         self.waiting = np.full((games, players), NONE)
         """For [game, seat]: the row of its latest decision, until its next one or its end."""
 
