@@ -54,6 +54,7 @@ def without_times(text):
         text = text[end:]
 
 
+@pytest.mark.slow
 def test_a_cluster_that_shares_no_disk_and_loses_workers_gets_the_same_results(tmp_path):
     from cardenvs.train import train
 
@@ -66,7 +67,7 @@ def test_a_cluster_that_shares_no_disk_and_loses_workers_gets_the_same_results(t
     command = [ROOT / "examples" / "on_loopback", sys.executable, "-c", SCRIPT]
     results = list(without_times(isolated(command, cwd=tmp_path, env=environment).stdout))
     assert results[:2] == results[2:]
-    assert (len(results[0]["readings"]), len(results[1]["entrants"])) == (8, 3)
+    assert (len(results[0]["readings"]), len(results[1]["entrants"])) == (12, 3)
 
 
 @pytest.mark.parametrize("address", ["local", "", "nowhere"])

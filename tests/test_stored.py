@@ -14,7 +14,7 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.records import read_record
 from cardenvs.view.replay import replay
-from tests.helpers import ROOT
+from tests.helpers import CJ, ROOT, WAR
 
 STORED = ROOT / "tests" / "data" / "stored"
 
@@ -59,6 +59,39 @@ def test_a_stored_run_resumes(game, tmp_path):
     folder = shutil.copytree(STORED / game / "run-1", tmp_path / "run")
     run = train(game, folder, resume=True, steps=2112, progress=False)
     assert [point.steps for point in run.curve] == [0, 2048, 2112]
+
+
+@pytest.mark.parametrize(("game", "run"), [(CJ, "run-1-reads-play"), (WAR, "run-1-dqn")])
+def test_a_run_of_format_1_goes_on_as_it_would_have(game, run, tmp_path):
+    torch = pytest.importorskip("torch")
+    from safetensors.torch import load_file
+
+    from cardenvs.train import train
+
+    folder = shutil.copytree(STORED / game / run, tmp_path / "run")
+    train(game, folder, resume=True, steps=320, progress=False)
+    now, then = (load_file(folder / f"{name}.safetensors") for name in ("policy", "continued"))
+    torch.testing.assert_close(now, then, atol=1e-3, rtol=0)  # The weights moved by over 0.01.
+
+
+def test_a_run_of_format_2_plays_and_resumes(game, tmp_path):
+    pytest.importorskip("torch")
+    from cardenvs.train import evaluate, train
+
+    folder = shutil.copytree(STORED / game / "run-2", tmp_path / "run")
+    reward = evaluate(game, folder, "heuristic", games=4).results[0].reward.mean
+    curve = train(game, folder, resume=True, steps=288, progress=False).curve
+    assert [point.steps for point in curve] == [0, 256, 288]
+    assert curve[1].reward == pytest.approx(reward)
+
+
+def test_a_shipped_study_keeps_the_settings_of_the_format_that_it_began_in(tmp_path):
+    pytest.importorskip("torch")
+    from cardenvs.train import study
+
+    (tmp_path / "cardenvs-study.json").write_text('{"format": 1}')
+    small = {"common": {"ranks": "2JA", "games": 4}, "seeds": [0], "checks": 1, "games": 4}
+    assert list(study("mini", tmp_path, steps=1, workers=1, **small).aids) == ["ppo", "mmd", "dqn"]
 
 
 def test_a_stored_study_goes_on(tmp_path):
