@@ -48,6 +48,7 @@ def rate(lineups: Array, wins: Array, seed: int) -> list[Estimate]:
     low, middle, high = np.quantile(np.concatenate(resampled), [0.025, 0.5, 0.975], axis=0)
     # Few deals understate their own spread, as Student showed.
     stretch = student(deals) / ndtri(0.975) * math.sqrt((deals + 1) / (deals - 1))
+    stretch *= 1 + deals**-0.5  # With skewed outcomes, a bootstrap errs by about this much.
     lows = np.minimum(middle - stretch * (middle - low), ratings)
     highs = np.maximum(middle + stretch * (high - middle), ratings)
     return [Estimate(*map(float, each)) for each in zip(ratings, lows, highs, strict=True)]
