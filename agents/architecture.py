@@ -1,5 +1,6 @@
 """All that a policy is besides its weights: its encoding, its network, and their numbers."""
 
+import copy
 import inspect
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -66,9 +67,17 @@ class Architecture:
 
     def build(self, seed: int | None = None) -> nn.Module:
         """A new network. Without a seed, its weights are there to be replaced."""
-        with seeded(seed or 0):
-            if self.network:
-                return self._build_outside(self.network)
+        if self.network:
+            with seeded(seed or 0):
+                network = self._build_outside(self.network)
+                twin = None if seed is None else self._build_outside(self.network)
+            if twin is not None and not self.can_stand_for(twin, network):
+                raise InputError(
+                    f"{self.network} has random state outside its state_dict, so it could not be"
+                    " loaded again: make that a parameter or a persistent buffer"
+                )
+            return network
+        with seeded(0):
             sizes = self.encoder.state_size, self.encoder.action_size
             network = CardNetwork(self.spec, self.layers, self.move_width, *sizes)
         if seed is not None:
@@ -97,9 +106,19 @@ class Architecture:
     @onednn(False)
     def probe(self, network: nn.Module, inputs: Tensor) -> Tensor:
         """Its logits and values in one tensor, by which to tell it from any other network."""
+        if not next(network.parameters()).is_cpu:  # A GPU may round far more coarsely.
+            network = copy.deepcopy(network).cpu()
         with seeded(0), evaluating(network):
-            logits, values = self.run(network, inputs.to(device_of(network)))
-        return torch.column_stack([logits, values]).cpu()
+            return torch.column_stack(self.run(network, inputs))
+
+    def can_stand_for(self, twin: nn.Module, network: nn.Module) -> bool:
+        """Give the twin the network's weights, and see whether it then computes the same."""
+        try:
+            twin.load_state_dict(network.state_dict())
+        except RuntimeError:
+            return False
+        inputs = self.example_inputs()
+        return agree(self.probe(twin, inputs), self.probe(network, inputs))
 
     def _build_outside(self, name: str) -> nn.Module:
         kind = import_object(name)
@@ -124,11 +143,7 @@ class Architecture:
         return network
 
 
-def device_of(network: nn.Module) -> torch.device:
-    return next(network.parameters()).device
-
-
 def agree(outputs: Tensor, others: Tensor) -> bool:
     """Whether two probes differ by no more than rounding does between machines."""
-    tolerance = 2e-3 * float(others.abs().max()) + 1e-7
-    return outputs.shape == others.shape and bool(((outputs - others).abs() <= tolerance).all())
+    near_zero = 3e-4 * min(float(others.abs().max()), 1.0)  # Masked logits can be huge.
+    return outputs.shape == others.shape and torch.allclose(outputs, others, 1e-3, near_zero)

@@ -37,8 +37,8 @@ class Encoder:
 class FeatureEncoder(Encoder):
     """The kit's features, for our own network. `reads_play` adds those of the belief.
 
-    A row holds the state features, and then a slot for each legal action: its number plus 1, and
-    its features. Rows with fewer actions end in zeros, and any more empty slots change nothing.
+    A row holds the state features, and then a slot for each legal action: its number plus 1, a 1,
+    and its features. Rows with fewer actions end in zeros, and more empty slots change nothing.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class FeatureEncoder(Encoder):
         return inputs[:, : self._width(needed)]
 
     def _width(self, slots: int) -> int:
-        return self.state_size + slots * (1 + self.action_size)
+        return self.state_size + slots * (2 + self.action_size)
 
     def _parts(self) -> tuple[Features, Belief | None]:
         """Looked up when needed, since an encoder that held modules could not be copied."""
@@ -100,7 +100,7 @@ def _encode_loop(game: Game, features: Features, belief: Any) -> Callable[..., t
     recall, reads_play = recalling.checked_recall(game), belief is not None
     state_size, action_size = features.STATE_SIZE, features.ACTION_SIZE
     first_slot = state_size + (belief.STATE_SIZE if belief else 0)
-    slot_size = 1 + action_size + (belief.ACTION_SIZE if belief else 0)
+    slot_size = 2 + action_size + (belief.ACTION_SIZE if belief else 0)
 
     @loop(game, features, recalling, *[belief] * reads_play)
     def encode(
@@ -117,7 +117,7 @@ def _encode_loop(game: Game, features: Features, belief: Any) -> Callable[..., t
         for i in range(len(observations)):
             if not recall(observations[i], s) or s.seat != 0:
                 return i, needed
-            legal, row, start = s.legal if slot_size > 1 else 0, inputs[i], first_slot
+            legal, row, start = s.legal if slot_size > 2 else 0, inputs[i], first_slot
             needed = max(needed, count(legal))
             if needed > slots:
                 continue
@@ -128,10 +128,10 @@ def _encode_loop(game: Game, features: Features, belief: Any) -> Callable[..., t
                 belief.state_features(s, beliefs[0], row[state_size:])
             while legal:
                 action = lowest(legal)
-                row[start] = action + 1
-                features.action_features(s, action, row[start + 1 :])
+                row[start], row[start + 1] = action + 1, 1
+                features.action_features(s, action, row[start + 2 :])
                 if reads_play:
-                    belief.action_features(s, action, beliefs[0], row[start + 1 + action_size :])
+                    belief.action_features(s, action, beliefs[0], row[start + 2 + action_size :])
                 legal &= legal - 1
                 start += slot_size
             row[start:] = 0

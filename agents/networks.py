@@ -1,11 +1,13 @@
 """Our policy and value network, and what is done alike to any network."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
+from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from cardenvs.core.records import Array
 from cardenvs.specs import Spec
@@ -48,23 +50,30 @@ class CardNetwork(nn.Module):
         Args:
             observations: Encoded observations, of shape [N, D].
         """
-        hidden = observations
-        if self.read_move is not None:
-            slots = observations[:, self.state_size :]
-            slots = torch.unflatten(slots, 1, (-1, 1 + self.read_move.in_features))
-            numbers, slots = slots[..., 0], slots.clone()
-            # The bias goes in as the weight of a 1 in the number's place, so empty slots give 0.
-            slots[..., 0].clamp_(max=1)
-            weights = torch.column_stack([self.read_move.bias, self.read_move.weight])
-            moves = nn.functional.linear(slots, weights).relu_()
-            state = observations[:, : self.state_size].to(moves.dtype)
-            hidden = torch.cat([state, moves.sum(dim=1) / 4], dim=1)
-        for layer in self.stack:
-            hidden = layer(hidden).relu_()
-        values, logits = self.head(hidden).split([1, self.head.out_features - 1], dim=1)
-        if self.read_move is not None:
-            logits = by_action((logits[:, None] * moves).sum(dim=2), numbers, self.num_actions)
-        return logits, values[:, 0]
+        logits, values, numbers = self.by_slot(observations)
+        return logits if numbers is None else by_action(logits, numbers, self.num_actions), values
+
+    def by_slot(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        """Logits and values. Where there are slots: a logit for each, and third, their numbers."""
+        first, *others = cast(Iterable[nn.Linear], self.stack)
+        read_move, size = self.read_move, self.state_size
+        if read_move is None:
+            hidden = first(observations)
+        else:
+            slots = torch.unflatten(observations[:, size:], 1, (-1, 2 + read_move.in_features))
+            # The bias is the weight of each slot's 1, so that an empty slot gives 0.
+            weights = torch.cat([read_move.bias[:, None], read_move.weight], dim=1)
+            moves = linear(slots[..., 1:].contiguous(), weights).relu_()
+            # In two parts, so that no gradient is worked out for the state features.
+            for_state, for_moves = first.weight.tensor_split([size], dim=1)
+            hidden = linear(observations[:, :size], for_state, first.bias)
+            hidden = hidden.add_(linear(moves.sum(dim=1), for_moves), alpha=0.25)
+        for layer in others:
+            hidden = layer(hidden.relu_())
+        values, logits = self.head(hidden.relu_()).tensor_split([1], dim=1)
+        if read_move is None:
+            return logits, values[:, 0], None
+        return (logits[:, None] * moves).sum(dim=2), values[:, 0], slots[..., 0]
 
     def hidden_weights(self) -> list[Tensor]:
         """The matrices that Muon optimises."""
@@ -74,7 +83,7 @@ class CardNetwork(nn.Module):
 def by_action(logits: Tensor, numbers: Tensor, num_actions: int) -> Tensor:
     """From a logit for each slot, and the number plus 1 of the action in it, or 0 for none."""
     spread = logits.new_zeros(logits.shape[0], 1 + num_actions)
-    return spread.scatter(1, numbers.long(), logits)[:, 1:]
+    return spread.scatter_(1, numbers.long(), logits)[:, 1:]
 
 
 def initialise(network: nn.Module, seed: int) -> None:

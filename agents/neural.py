@@ -10,7 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from cardenvs.agents.architecture import Architecture, device_of
+from cardenvs.agents.architecture import Architecture
 from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
 from cardenvs.agents.networks import onednn
 from cardenvs.agents.sampling import sample
@@ -43,7 +43,7 @@ class SamplingAgent(PolicyAgent):
         if self.greedy:
             best = logits.argmax(dim=1, keepdim=True)
             logits = torch.full_like(logits, -torch.inf).scatter_(1, best, logits.gather(1, best))
-        return logits.log_softmax(dim=1).exp().cpu().numpy()
+        return logits.softmax(dim=1).cpu().numpy()
 
     def _act(self, observations: Array, masks: Array) -> Array:
         return sample(self._probabilities(observations, masks), self._stream)
@@ -70,6 +70,7 @@ class NeuralAgent(SamplingAgent):
     ) -> None:
         super().__init__(name, architecture.spec, seed)
         self.architecture, self.encoder, self.network = architecture, architecture.encoder, network
+        self._first_weights = next(network.parameters())  # They move with it between devices.
         self.temperature = temperature
         self.trained_on = trained_on
 
@@ -79,7 +80,7 @@ class NeuralAgent(SamplingAgent):
         Args:
             inputs: Rows from `encoder`.
         """
-        tensor = torch.as_tensor(inputs, device=device_of(self.network))
+        tensor = torch.as_tensor(inputs, device=self._first_weights.device)
         return self.architecture.run(self.network, tensor)
 
     def sit_at(self, spec: Spec) -> None:

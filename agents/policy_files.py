@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import Field
 
-from cardenvs.configs.training import Config
+from cardenvs.agents.catalogue import is_reserved
+from cardenvs.configs.training import SELF, Config
 from cardenvs.core.errors import InputError
 from cardenvs.core.files import read_json, write_json
 from cardenvs.core.settings import Settings
@@ -45,6 +46,10 @@ def policy_files(path: Path) -> list[Path]:
     return [path, *sorted(file for file in state.rglob("*") if file.is_file())]
 
 
+def _is_saved(name: str) -> bool:
+    return ":" not in name and description_path(Path(name)).is_file()
+
+
 def save_learner_policy(path: Path, config: Config, state: Path, steps: int) -> None:
     description = _LearnerPolicy(
         format=FORMAT,
@@ -67,9 +72,11 @@ def load_learner_policy(path: Path, spec: Spec) -> Any:
             f"{path} needs observation version {saved.observation_version},"
             f" but {spec.name} has {spec.game.VERSION}"
         )
-    # It is only to play, so it needs nothing that it was trained with.
-    idle = {"device": "cpu", "opponent": None, "start_from": None}
-    config = Config.check(saved.config | idle, f"{path} config key")
+    config = Config.check(saved.config | {"device": "cpu"}, f"{path} config key")
+    # It is only to play, so it must not need the files or code of those that it trained with.
+    for key, names in (("opponent", config.pool()), ("start_from", [config.start_from or SELF])):
+        if not all(name == SELF or is_reserved(name) or _is_saved(name) for name in names):
+            config = config.changed({key: None})
     config.require_imported(path)
     if not (state := path.parent / saved.state).is_dir():
         raise InputError(f"{path} needs its learner's state, but {state} is gone")

@@ -32,7 +32,7 @@ ALGORITHMS = {
 }
 LEARNER_METHODS = ("learn", "agent", "save", "load")
 SELF = "self"
-_CODE = re.compile(r"sb3:.*|(?!builtin:|search:\d)[\w.]+:[\w.<>]+")
+_AGENT_CODE = re.compile(r"(?s)sb3:.*|(?!builtin:|search:\d+$)[\w.]+:[\w.<>]+")
 Width = Annotated[int, Field(ge=1, le=8192)]
 
 
@@ -239,18 +239,20 @@ class Config(Settings):
 
     def code(self) -> set[str]:
         """The names in it whose loading runs code from outside this package."""
-        names = (self.algorithm, self.network, self.start_from, *self.pool())
-        return {name for name in names if name and _CODE.fullmatch(name)}
+        classes = {self.algorithm, self.network or self.algorithm} - ALGORITHMS.keys()
+        return classes | set(filter(_AGENT_CODE.fullmatch, [self.start_from or "", *self.pool()]))
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
         """Make a copy with other values.
 
         Args:
             changes: Config keys, game options, and entries of tables such as `extras.NAME`. A game
-                option holds at every table, unless `variants` is among the changes too.
+                option holds at every table, unless `variants` is among the changes too. Those
+                tables keep their other entries.
         """
         values, given = self.model_dump(), {}
         options = Spec(self.game, {}).options
+        merged = ("extras",) if "network" in changes else ("extras", "network_args")
         for key, value in changes.items():
             table, dot, entry = key.partition(".")
             if key in options or (dot and table == "options"):
@@ -261,6 +263,8 @@ class Config(Settings):
                 given.update(value)
             elif dot and table in ("extras", "network_args"):
                 values[table] = values[table] | {entry: value}
+            elif key in merged and isinstance(value, Mapping):
+                values[key] = values[key] | dict(value)
             elif key in values:
                 values[key] = value
             else:

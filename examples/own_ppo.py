@@ -84,9 +84,10 @@ class PPO:
 
 if __name__ == "__main__":
     plain = {"encoding": "raw", "baseline": False, "control_variate": False, "optimizer": "adam"}
+    plain |= {"learning_rate": 0.003, "averaging": 0, "temperature": 1}
     arms = {
         "mine": {"algorithm": "own_ppo:PPO"},
-        "ppo with my network": {"network": "own_ppo:Net", "learning_rate": 0.003, **plain},
+        "ppo with my network": {"network": "own_ppo:Net", **plain},
         "ppo": {},
     }
     steps, seeds = map(int, sys.argv[1:] or (500_000, 3))

@@ -26,7 +26,7 @@ def outsider(tmp_path, monkeypatch):
     shutil.copy(ROOT / "examples/own_ppo.py", tmp_path)
     monkeypatch.chdir(tmp_path)
     yield import_module("outsider")
-    for name in ("outsider", "own_ppo"):
+    for name in ("outsider", "own_ppo", "script"):
         sys.modules.pop(name, None)
 
 
@@ -59,8 +59,9 @@ def test_flat_features_soon_teach_a_plain_network(own):
     assert evaluate(CJ, "run", "random", games=1000, episode="hand").results[0].reward.low > 1
 
 
-def test_a_network_whose_code_has_changed_is_refused(outsider, monkeypatch):
-    train(CJ, "run", steps=1, **NET)
+@pytest.mark.parametrize("network", ["outsider:Net", "outsider:SelfMasking"])
+def test_a_network_whose_code_has_changed_is_refused(network, outsider, monkeypatch):
+    train(CJ, "run", steps=1, **NET | {"network": network})
     monkeypatch.setattr(outsider.Net, "activation", torch.nn.ReLU)
     with pytest.raises(cardenvs.InputError, match="no longer computes"):
         agents.load("run", CJ)
@@ -79,6 +80,7 @@ def test_a_network_whose_code_has_changed_is_refused(outsider, monkeypatch):
         (NET | {"start_from": "champion"}, "needs a new network"),
         ({"games": 65536, "rollout": 64, "batch_size": 2**22, "layers": [8192]}, "GB of memory"),
         (NET | {"encoding": "features", "variants": [{"hand_size": 9}]}, "different sizes"),
+        (NET | {"network": "outsider:Fourier"}, "random state outside its state_dict"),
         ({"opponent": {"self": 0}}, "positive weights"),
     ],
 )
@@ -88,9 +90,22 @@ def test_a_slip_is_refused_before_anything_is_written(settings, message, tmp_pat
     assert not (tmp_path / "run").exists()
 
 
-def test_a_learner_must_say_how_many_decisions_it_took():
+def test_a_learners_slip_is_named_and_leaves_the_folder_free():
     with pytest.raises(cardenvs.InputError, match="how many decisions it took, not None"):
-        train(CJ, algorithm="outsider:Silent", **TINY)
+        train(CJ, "run", algorithm="outsider:Silent", **TINY)
+    with pytest.raises(cardenvs.InputError, match='needs the attribute encoding = "features"'):
+        train(CJ, "run", algorithm="outsider:Favourites", encoding="features", **TINY)
+    assert train(CJ, "run", algorithm="outsider:Favourites", steps=1, **TINY).curve[-1].steps == 1
+
+
+def test_a_class_from_a_script_loads_once_the_script_is_imported(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import outsider\nfrom cardenvs.train import train\nclass Mine(outsider.Favourites): pass\n"
+        f"if __name__ == '__main__': train({CJ!r}, 'run', algorithm=Mine, steps=1, **{TINY})"
+    )
+    python("script.py")
+    import_module("script")
+    assert agents.load("run", CJ).ranks.shape == (52,)
 
 
 def test_a_stored_file_never_chooses_code_to_run(tmp_path):
@@ -102,6 +117,12 @@ def test_a_stored_file_never_chooses_code_to_run(tmp_path):
             agents.load(run, CJ)
         with pytest.raises(cardenvs.InputError, match="--import outsider"):
             train(CJ, run, resume=True)
+    stored = tmp_path / "learner" / "policy.json"
+    text = stored.read_text()
+    stored.write_text(text.replace("outsider:Favourites", "outsider:"))
+    with pytest.raises(cardenvs.InputError, match="--import outsider"):
+        agents.load("learner", CJ)
+    stored.write_text(text)
     assert "outsider" not in sys.modules
     assert train(CJ, "net", resume=True, steps=300, **NET).curve[-1].steps == 512
     line = f"-P -m cardenvs --import outsider tournament {CJ} net learner --games 4 --workers 1"
@@ -179,7 +200,15 @@ def test_the_single_file_ppo_appears_in_a_study_beside_ours(tmp_path, monkeypatc
     found = json.loads((tmp_path / "runs/own-ppo/results.json").read_text())
     assert not found["failures"]
     aids = {"mine": [], "ppo with my network": []}
-    assert found["aids"] == aids | {"ppo": ["features", "baseline", "control variate", "Muon"]}
+    ours = [
+        "features",
+        "baseline",
+        "control variate",
+        "Muon",
+        "weight averaging",
+        "low temperature",
+    ]
+    assert found["aids"] == aids | {"ppo": ours}
     assert "Chance that a row's run beats" in capsys.readouterr().out
 
 

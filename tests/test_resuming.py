@@ -33,6 +33,18 @@ def test_edits_to_the_file_count_on_resuming_and_earlier_flags_still_hold():
     assert train(CJ, resume=True).config.steps == 1100
 
 
+def test_steps_in_the_file_replace_a_length_in_minutes():
+    Path("a.toml").write_text(f"{FILE}steps = 256")
+    train("a.toml", minutes=1e-9)
+    Path("a.toml").write_text(f"{FILE}steps = 512")
+    assert train("a.toml", resume=True).curve[-1].steps == 512
+
+
+def test_a_table_of_extras_keeps_its_other_entries():
+    config = read_config(CJ).changed({"extras": {"rate": 1}}).changed({"extras": {"clip": 2}})
+    assert config.extras == {"rate": 1, "clip": 2}
+
+
 def test_each_file_resumes_its_own_run():
     for name, algorithm in (("a", "ppo"), ("b", "mmd"), ("c", "dqn")):
         Path(f"{name}.toml").write_text(f'{FILE}steps = 1\nalgorithm = "{algorithm}"')

@@ -42,6 +42,8 @@ def save_checkpoint(folder: Path, learner: Learner, curve: list[Point]) -> None:
     state.mkdir(parents=True)
     try:
         learner.save(state)
+        if not any(map(Path.is_file, state.rglob("*"))):  # Only files travel to and from workers.
+            (state / ".empty").touch()
         for path in filter(Path.is_file, state.rglob("*")):
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
@@ -75,7 +77,6 @@ def restore_checkpoint(folder: Path, learner: Learner, config: Config) -> list[P
             learner.load(Path(scratch))
     else:
         about = read_json(path, "a checkpoint", FORMAT)
-        path.with_suffix("").mkdir(exist_ok=True)  # An empty folder does not travel to a worker.
         learner.load(path.with_suffix(""))
     try:
         return [Point(**point) for point in about["curve"]]

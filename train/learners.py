@@ -58,7 +58,8 @@ def aids_of(config: Config) -> list[str] | None:
     """None if the learner is a user's, and does not say."""
     if not is_ours(config):
         said = getattr(config.algorithm_class(), "aids", None)
-        return None if said is None else [str(aid) for aid in said]
+        given = ["features"] * (config.encoding == "features")
+        return None if said is None else list(dict.fromkeys([*given, *map(str, said)]))
     has_baseline, all_actions = bool(kit(config.game).baseline), config.algorithm == "foresight"
     used = {
         "features": Architecture.of(config).encoding == "features",
@@ -67,6 +68,8 @@ def aids_of(config: Config) -> list[str] | None:
         "control variate": config.control_variate and has_baseline and not all_actions,
         "privileged critic": all_actions,
         "Muon": config.optimizer == "muon",
+        "weight averaging": config.averaging > 0,
+        "low temperature": config.temperature < 1 and config.algorithm not in ("dqn", "psro"),
         "a trained start": config.start_from is not None,
     }
     return [aid for aid, on in used.items() if on]

@@ -13,6 +13,7 @@ from typing import Any
 from stable_baselines3.common.logger import Logger, configure
 
 from cardenvs import agents
+from cardenvs.agents.base import BaseAgent
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.agents.policies import save_policy
 from cardenvs.agents.policy_files import is_a_learners, save_learner_policy
@@ -109,11 +110,19 @@ class TrainingLoop:
                 f"{self.config.algorithm}.learn must give how many decisions it took, not {taken!r}"
             )
         self.steps += int(taken)
-        self._metrics = getattr(self.learner, "metrics", dict)()
+        if callable(metrics := getattr(self.learner, "metrics", None)):
+            self._metrics = metrics()
 
     def _check(self, folder: Path, logger: Logger) -> None:
         """Measure the policy's strength, and save the run."""
         config, agent = self.config, self.learner.agent()
+        # An SB3 model's spaces say how to play it, and our own agents encode for themselves.
+        must_say = hasattr(agent, "act") and not isinstance(agent, BaseAgent)
+        if config.encoding == "features" != getattr(agent, "encoding", "raw") and must_say:
+            raise InputError(
+                f"this run's encoding is features, so the agent of {config.algorithm} needs the"
+                ' attribute encoding = "features"'
+            )
         result = evaluate(
             config.game, agent, self._yardstick, games=config.check_games, **config.options
         ).results[0]

@@ -92,6 +92,10 @@ def resumed_config(
             edits["options"] = saved.options | dict(
                 edits["options"].items() - then["options"].items()
             )
+        if "steps" in edits:
+            edits["minutes"] = given.minutes
+    if saved.start_from:  # That gave the network's shape, whatever these said.
+        changes = {k: v for k, v in changes.items() if k not in ("layers", "move_width")}
     config = Config.check(saved.model_dump() | edits, "config key")
     # With the variants named, an option that is only given again changes no table.
     config = config.changed({"variants": config.variants, **changes})

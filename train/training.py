@@ -1,5 +1,8 @@
 """A training run from start to finish: finding its folder and config, and stopping it safely."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -86,7 +89,7 @@ def train(
             if loop:
                 folders.require_unused(folder)  # Another run may have begun since we looked.
             loop = loop or TrainingLoop(settings, folder, callback)
-            with deferred_stop() as stop:
+            with deferred_stop() as stop, _undone_if_it_cannot_begin(folder, loop):
                 if loop.part_done < 1:
                     run_folder.note_origin(folder, config, given, settings)
                     run_folder.describe_run(folder, settings)
@@ -100,6 +103,19 @@ def train(
         learner.network.load_state_dict(learner.average.state_dict())
         model, agent.name = learner.model, str(folder)  # type: ignore[attr-defined]
     return Run(folder, settings, model, agent, loop.curve, learner)
+
+
+@contextmanager
+def _undone_if_it_cannot_begin(folder: Path, loop: TrainingLoop) -> Iterator[None]:
+    """So that the corrected command does not find its folder in use."""
+    new = folders.is_blank(folder)
+    try:
+        yield
+    except Exception:
+        if new and not loop.steps:
+            for path in folder.glob("[!.]*"):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        raise
 
 
 def load_model(policy: str | PathLike[str], game: str, **options: Any) -> Algorithm:

@@ -38,7 +38,7 @@ def import_object(name: str) -> Any:
     elif "." in attribute:  # A class within a class or function.
         found = _USED.get(name)
     else:
-        found = getattr(import_module(module), attribute, None)
+        found = getattr(_loaded(module) or import_module(module), attribute, None)
     if not callable(found):
         raise InputError(f"module {module!r} has no function or class named {attribute!r}")
     _USED[name] = found
@@ -47,7 +47,8 @@ def import_object(name: str) -> Any:
 
 def name_of_class(kind: type) -> str:
     """The name by which `import_object` finds it in this process and its workers."""
-    name = f"{kind.__module__}:{kind.__qualname__}"
+    module = _script_name() if kind.__module__ == "__main__" else kind.__module__
+    name = f"{module}:{kind.__qualname__}"
     _USED[name] = kind
     return name
 
@@ -56,7 +57,7 @@ def used_code() -> dict[str, bytes | None]:
     """By name: the thing itself if another process could not import it, or else None."""
     code: dict[str, bytes | None] = dict.fromkeys(_USED)
     for name, found in _USED.items():
-        if name.startswith("__main__:") or "." in name.partition(":")[2]:
+        if getattr(found, "__module__", None) == "__main__" or "." in name.partition(":")[2]:
             with suppress(TypeError, pickle.PicklingError):  # Only a job that needs it is to fail.
                 code[name] = cloudpickle.dumps(found)
     return code
@@ -64,8 +65,19 @@ def used_code() -> dict[str, bytes | None]:
 
 def require_imported(name: str, stored_in: Path) -> None:
     module = name.partition(":")[0]
-    if module not in sys.modules and name not in INHERITED:
+    if not _loaded(module) and name not in INHERITED:
         raise InputError(
             f"{stored_in} needs {name}, and a stored file never chooses code to run: if you trust"
             f" it, import {module} first, or say cardenvs --import {module} ..."
         )
+
+
+def _script_name() -> str:
+    """The name by which a later process can import the script that is running."""
+    main = sys.modules["__main__"]
+    name = main.__spec__.name if main.__spec__ else Path(getattr(main, "__file__", "")).stem
+    return name if name.isidentifier() and name not in sys.modules else "__main__"
+
+
+def _loaded(name: str) -> ModuleType | None:
+    return sys.modules.get("__main__" if name == _script_name() else name)

@@ -42,13 +42,28 @@ class Column(Net):
         return logits, values[:, None]
 
 
+class SelfMasking(Net):
+    def forward(self, observations):
+        logits, values = super().forward(observations)
+        return logits.masked_fill(observations[:, :52] == 0, -1e8), values
+
+
+class Fourier(Net):
+    def __init__(self, spec, width):
+        super().__init__(spec, width)
+        self.phases = torch.rand(spec.layout.size)
+
+    def forward(self, observations):
+        return super().forward((observations + self.phases).sin())
+
+
 class Disguised(SelfPlayPPO):
     """It changes the network behind the config's back."""
 
     @classmethod
     def from_config(cls, config, env):
         model = super().from_config(config, env)
-        model.policy.network.stack[0].register_forward_hook(lambda _, __, out: out.tanh())
+        model.policy.network.head.register_forward_pre_hook(lambda _, given: given[0].tanh())
         return model
 
 

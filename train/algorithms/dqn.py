@@ -24,13 +24,15 @@ from cardenvs.train.self_play import SelfPlayEnv
 class MaskedQ(nn.Module):
     """A network as a duelling one: its value is the best legal action's, and its logits rank."""
 
-    def __init__(self, policy: CardPolicy) -> None:
+    def __init__(self, policy: CardPolicy, best_only: bool = False) -> None:
         super().__init__()
-        self.policy = policy
+        self.policy, self.best_only = policy, best_only
 
     def forward(self, seen: Tensor | tuple[Tensor | Encoded, Array | None]) -> Tensor:
         observations, masks = seen if isinstance(seen, tuple) else (seen, None)
         logits, values = self.policy.run(observations)
+        if self.best_only:
+            return values
         if masks is not None:
             logits = logits.where(torch.as_tensor(masks, device=logits.device).bool(), FORBIDDEN)
         return values + logits - logits.max(dim=1, keepdim=True).values
@@ -56,7 +58,7 @@ class QPolicy(DQNPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         spaces = self.observation_space, self.action_space
         online, target = (CardPolicy(*spaces, lr_schedule, **self._settings) for _ in range(2))
-        self.q_net, self.q_net_target = MaskedQ(online), MaskedQ(target)  # type: ignore[assignment]
+        self.q_net, self.q_net_target = MaskedQ(online), MaskedQ(target, True)  # type: ignore[assignment]
         self.network, self.optimizer = online.network, online.optimizer
         self.architecture = online.architecture
         target.eval()

@@ -10,7 +10,7 @@ from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import Logger
 from torch import Tensor, nn
 
-from cardenvs.agents.architecture import Architecture, agree
+from cardenvs.agents.architecture import Architecture
 from cardenvs.agents.constants import Constants, read_constants
 from cardenvs.agents.encoding import FlatEncoder
 from cardenvs.agents.networks import onednn, seeded, update_average
@@ -82,7 +82,7 @@ class SB3Learner:
         self._callback = CallbackList([])
         self.network: nn.Module = getattr(self.model.policy, "network", nn.Module())
         self.average = architecture.build().to(self.model.device).requires_grad_(False).eval()
-        if not _can_stand_for(self.average, self.network, architecture):
+        if not architecture.can_stand_for(self.average, self.network):
             raise InputError(
                 f"{config.algorithm} has a network that the config does not describe, so it could"
                 " not be loaded again: name its class in the config key network"
@@ -176,16 +176,6 @@ class SB3Learner:
 
 def json_tensor(content: object) -> Tensor:
     return torch.tensor(list(json.dumps(content).encode()), dtype=torch.uint8)
-
-
-def _can_stand_for(copy: nn.Module, network: nn.Module, architecture: Architecture) -> bool:
-    """Give the copy the network's weights, and see whether it then computes the same."""
-    try:
-        copy.load_state_dict(network.state_dict())
-    except RuntimeError:
-        return False
-    inputs = architecture.example_inputs()
-    return agree(architecture.probe(copy, inputs), architecture.probe(network, inputs))
 
 
 def _require_room(config: Config, architecture: Architecture) -> None:

@@ -92,7 +92,14 @@ class CardPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probs, values = self.judge(obs, action_masks)
+        if isinstance(obs, Encoded) and self.architecture.encoder.action_size:
+            # A softmax over a hand's few slots is far quicker than one over all the cards.
+            with self.autocast():
+                logits, values, numbers = self.network.by_slot(obs.inputs)  # type: ignore[operator]
+            log_probs, values = log_probabilities(logits.float(), numbers), values.float()[:, None]
+            actions = (numbers == actions[:, None] + 1).byte().argmax(dim=1)
+        else:
+            log_probs, values = self.judge(obs, action_masks)
         entropy = -(log_probs.exp() * log_probs).sum(dim=1)
         return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
 

@@ -45,6 +45,10 @@ class PSRO:
         return taken
 
     def agent(self) -> Mixture:
+        if (
+            self.response and len(self.population) == 1
+        ):  # All else is the policy that it began with.
+            return Mixture({self.response.agent(): 1}, self.config.seed)
         return Mixture(self._equilibrium(), self.config.seed)
 
     def metrics(self) -> dict[str, float]:

@@ -65,9 +65,7 @@ class Trial:
         saved = _Progress.check(read_json(path, "a study's checks", 1, FORMAT), f"{path} key")
         if not saved.checks and not saved_checkpoints(self.folder):
             return  # Nothing was trained, so the settings may still change.
-        variants = saved.terms.get("variants", [])
-        if self.config.variants == [_without(v, self.plan.options_set(self.arm)) for v in variants]:
-            self.config = self.config.changed({"variants": variants})  # Once, these won over those.
+        self._keep_earlier_rules(saved.terms)
         terms = self._terms(self.config)
         # A key that has been added since the run began then had its default.
         for key, value in (
@@ -87,10 +85,13 @@ class Trial:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._note_checks()  # Before any checkpoint, which is of no use without its terms.
         gpu = config.device.startswith("cuda")  # Under `auto`, every worker would open GPU 0.
+        pool = {packed.get(name, name): weight for name, weight in config.pool().items()}
         sent = {
             "device": config.device if gpu else "cpu",
             "start_from": packed.get(config.start_from or ""),
-            "opponent": {packed.get(name, name): w for name, w in config.pool().items()} or None,
+            "opponent": packed.get(config.opponent, config.opponent)
+            if isinstance(config.opponent, str)
+            else pool or None,
         }
         self._worker = self._worker or self._pool.hold(gpu)
         part = (len(self.checks) + 1) / self.plan.checks
@@ -108,6 +109,16 @@ class Trial:
     def release(self) -> None:
         if self._worker:
             self._worker.release()
+
+    def _keep_earlier_rules(self, terms: dict[str, Any]) -> None:
+        """In format 1, variants won over the options set, and an arm's extras replaced the rest."""
+        variants, options = terms.get("variants", []), self.plan.options_set(self.arm)
+        kept = {}
+        if self.config.variants == [_without(variant, options) for variant in variants]:
+            kept["variants"] = variants
+        if terms.get("extras") == self.plan.all_arms()[self.arm].get("extras", self.config.extras):
+            kept["extras"] = terms["extras"]
+        self.config = Config.check(self.config.model_dump() | kept, "key")
 
     def _terms(self, config: Config) -> dict[str, Any]:
         return config.model_dump(mode="json", exclude={"device", "keep_policies"}) | self._others
