@@ -36,6 +36,7 @@ def main() -> None:
         "machine": report.machine(),
         "peers": report.comparison_table(comparisons),
         "strength": report.strength_table(times_to_strength()),
+        "encodings": report.row_table("Decisions a second", _shown(suite.encodings())),
         "widths": report.row_table("A second", _shown(suite.widths())),
         "footprint": report.row_table("Measure", _shown(suite.footprints())),
     }

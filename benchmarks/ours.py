@@ -12,6 +12,7 @@ import cardenvs
 import cardenvs.envs.openspiel
 from benchmarks.timing import Work, repeated
 from cardenvs import agents
+from cardenvs.agents.uniform import RandomAgent
 from cardenvs.configs.training import read_config
 from cardenvs.core.records import Array
 from cardenvs.envs.sb3 import CardVecEnv
@@ -40,13 +41,15 @@ def aec(env: Any) -> Work:
     return episodes
 
 
-def batch(game: str, games: int, **settings: Any) -> Work:
-    tables, agent = cardenvs.make_batch(game, games, **settings), agents.load("random", game, 0)
-    step = tables.reset(seed=0)
+def batch(game: str, games: int, reads_history: bool = False, **settings: Any) -> Work:
+    tables = cardenvs.make_batch(game, games, **settings)
+    step, agent = tables.reset(seed=0), RandomAgent("random", tables.spec, 0)
 
     def move() -> None:
         nonlocal step
         step = tables.step(agent.act(step.observation, step.action_mask))
+        if reads_history:
+            tables.history(step.seat)
 
     # Games that begin together would otherwise stay at the same stage, which flatters the rate.
     head_start = np.random.default_rng(0).integers(64, size=games)

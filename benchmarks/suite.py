@@ -89,6 +89,17 @@ class Suite:
             two, one = json.loads(footprint.python("-c", script))
             yield Comparison(f"`make_batch`, {size:,} games, two threads", two, "one thread", one)
 
+    def encodings(self) -> Iterator[Row]:
+        forms: dict[str, dict[str, Any]] = {
+            "Raw observations": {},
+            "`encoding=features`": {"encoding": "features"},
+            "`history=256`": {"history": 256},
+            "`history=256`, read at every step": {"history": 256, "reads_history": True},
+            "`history=64`, read at every step": {"history": 64, "reads_history": True},
+        }
+        for label, settings in forms.items():
+            yield Row(label, self._each(partial(ours.batch, games=1024, **settings)))
+
     def widths(self) -> Iterator[Row]:
         for size in (1, 16, 256, 65_536):
             yield Row(f"`make_batch`, {size:,}", self._each(partial(ours.batch, games=size)))

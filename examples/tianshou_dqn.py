@@ -2,54 +2,53 @@
 
 import sys
 
+import gymnasium
 import numpy as np
 import torch
-from card_network import CardNetwork
+from gymnasium.spaces import Dict, MultiBinary
+from gymnasium.wrappers import TransformObservation
 from tianshou.algorithm import DQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
-from tianshou.data import Collector, VectorReplayBuffer
-from tianshou.env import DummyVectorEnv, PettingZooEnv
+from tianshou.data import Batch, Collector, VectorReplayBuffer
+from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
+from tianshou.utils.net.common import Net
 
 import cardenvs
-from cardenvs import agents
 from cardenvs.train import evaluate
 
 game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "60000")
-ENVS, opponent = 32, agents.load("heuristic", game)
+ENVS = 32
 
 
-class FirstSeat(PettingZooEnv):
-    """Moves for the others, or Tianshou would pair a move with the next player's observation."""
-
-    def reset(self, *args, **kwargs):
-        seen, info = super().reset(*args, **kwargs)
-        return self.others_move(seen), info
-
-    def step(self, action):
-        seen = self.others_move(super().step(action)[0])
-        return seen, self.env.rewards["player_0"], self.env.terminations["player_0"], False, {}
-
-    def others_move(self, seen):
-        while seen["agent_id"] != "player_0" and not self.env.terminations["player_0"]:
-            seen = super().step(opponent.act(seen["obs"], seen["mask"]))[0]
-        if seen["agent_id"] != "player_0":  # It is out, and the others play on.
-            seen["obs"] = self.env.observe("player_0")["observation"]
-        return seen
+def one_seat():
+    """Tianshou's multi-agent dispatcher would pair a move with the next player's observation."""
+    env = gymnasium.make(f"cardenvs/{game}-v0", encoding="features", episode=episode)
+    space = Dict(obs=env.observation_space, mask=MultiBinary(int(env.action_space.n)))
+    return TransformObservation(env, lambda seen: {"obs": seen, "mask": env.action_masks()}, space)
 
 
-class QNetwork(CardNetwork):
-    def forward(self, observations, state=None, info=None):
-        advantages, values = super().forward(observations)
-        return advantages + values[:, None], state
+class Greedy:
+    """All that `evaluate` needs."""
+
+    batched, encoding = True, "features"
+
+    def act(self, observation, action_mask):
+        return policy(Batch(obs=Batch(obs=observation, mask=action_mask), info={})).act
 
 
 np.random.seed(0)
 torch.manual_seed(0)
-envs = DummyVectorEnv([lambda: FirstSeat(cardenvs.make(game, episode=episode))] * ENVS)
+envs = DummyVectorEnv([one_seat] * ENVS)
 envs.seed(0)
-network = QNetwork(cardenvs.spec(game))
+spec = cardenvs.spec(game, encoding="features")
+network = Net(
+    state_shape=spec.layout.size,
+    action_shape=len(spec.actions),
+    hidden_sizes=[64, 64],
+    dueling_param=({}, {}),
+)
 policy = DiscreteQLearningPolicy(
     model=network, action_space=envs.action_space[0], eps_training=0.15
 )
@@ -73,4 +72,4 @@ dqn.run_training(
         verbose=False,
     )
 )
-print(evaluate(game, network, "random", games=2000, episode=episode))
+print(evaluate(game, Greedy(), "random", games=2000, episode=episode))

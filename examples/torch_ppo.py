@@ -10,12 +10,13 @@ from torch.distributions import Categorical
 
 from cardenvs.train import evaluate
 
-game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "12000000")
-ENVS, ROLLOUT, MINIBATCH, EPOCHS, LAMBDA = 1024, 26, 2048, 1, 0.6
+game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "1000000")
+ENVS, ROLLOUT, MINIBATCH, EPOCHS, LAMBDA = 256, 26, 512, 1, 0.7
 
 
 class Policy(nn.Module):
     batched = True  # `act` has no memory, and takes many games at once.
+    encoding = "features"  # So `evaluate` shows it features, and takes its actions as places.
 
     def __init__(self, inputs: int, actions: int) -> None:
         super().__init__()
@@ -34,7 +35,12 @@ class Policy(nn.Module):
 
 torch.manual_seed(0)
 envs = gymnasium.make_vec(
-    f"cardenvs/{game}-v0", ENVS, opponents="heuristic", episode=episode, autoreset_mode="SameStep"
+    f"cardenvs/{game}-v0",
+    ENVS,
+    encoding="features",
+    opponents="heuristic",
+    episode=episode,
+    autoreset_mode="SameStep",
 )
 observations, info = envs.reset(seed=0)
 policy = Policy(observations.shape[1], info["action_mask"].shape[1])

@@ -1,5 +1,6 @@
 """Tables to test at, and ways to play at them."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -128,6 +129,11 @@ def positions(game, steps=60, games=32, **options):
     for _ in range(steps):
         seen.append(batch.step(random_actions(seen[-1].action_mask, rng)))
     return tuple(np.concatenate(part) for part in zip(*(step[:2] for step in seen), strict=True))
+
+
+def printed_reward(output):
+    """From the report of 2,000 games against `random` that ends each example."""
+    return float(re.search(r"random .* 2,000 .*? ([+-]\d\.\d+) ", output)[1])
 
 
 def weights(folder):

@@ -1,5 +1,4 @@
 import re
-import runpy
 import shlex
 import sys
 import types
@@ -14,7 +13,7 @@ from cardenvs.configs.training import read_config
 from cardenvs.train.studies.plan import read_plan
 from docs import reference
 from docs.tables import filled, generated
-from tests.helpers import CJ, ROOT, WAR
+from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SNIPPETS = {
@@ -85,22 +84,3 @@ def test_each_snippet_runs(name, tmp_path, monkeypatch):
     script = types.ModuleType("snippet")  # Its classes are found again by their module's name.
     monkeypatch.setitem(sys.modules, "snippet", script)
     exec(SNIPPETS[name], vars(script))
-
-
-@pytest.mark.parametrize(
-    ("line", "printed"),
-    [
-        ("aec_loop.py", r"player_2 is paid"),
-        (f"maskable_ppo.py {CJ} hand 1", r"random .* 2,000"),
-        (f"maskable_ppo.py {WAR} match 1", r"random .* 2,000"),
-        (f"torch_ppo.py {CJ} hand 1", r"random .* 2,000"),
-        (f"torch_ppo.py {WAR} match 1", r"random .* 2,000"),
-        ("openspiel_cfr.py 1", r"exploitability: 0\.\d+ points"),
-    ],
-)
-def test_each_example_runs(line, printed, monkeypatch, capsys):
-    script = ROOT / "examples" / line.split()[0]
-    skip_without_its_libraries(script.read_text())
-    monkeypatch.setattr(sys, "argv", line.split())
-    runpy.run_path(str(script))
-    assert re.search(printed, capsys.readouterr().out)

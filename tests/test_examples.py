@@ -1,0 +1,51 @@
+"""Each example runs, and those that train learn. The rest are in test_heavy_libraries.py."""
+
+import re
+import runpy
+import sys
+
+import pytest
+
+from cardenvs.train import exploit
+from tests.helpers import CJ, MICRO, ROOT, WAR, printed_reward
+
+learners = pytest.mark.parametrize("script", ["maskable_ppo.py", "torch_ppo.py"])
+
+
+@pytest.fixture
+def output_of(monkeypatch, capsys):
+    def run(library, script, *arguments):
+        pytest.importorskip(library)
+        monkeypatch.setattr(sys, "argv", [script, *map(str, arguments)])
+        runpy.run_path(str(ROOT / "examples" / script))
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_the_aec_loop_plays_to_the_end(output_of):
+    assert "player_2 is paid" in output_of("pettingzoo", "aec_loop.py")
+
+
+@learners
+def test_ppo_learns_california_jack(output_of, script):
+    untrained, trained = (output_of("torch", script, CJ, "hand", steps) for steps in (0, 100_000))
+    assert printed_reward(untrained) < 0.8
+    assert printed_reward(trained) > 1.3
+
+
+@learners
+def test_ppo_trains_with_no_illegal_action_where_players_go_out(output_of, script):
+    assert -1 / 3 <= printed_reward(output_of("torch", script, WAR, "match", 1)) <= 1
+
+
+@pytest.mark.slow
+def test_the_sequence_model_learns_to_name_the_opponents_cards(output_of):
+    # A guess that knew only which 20 cards are in the deck would name 20% of them or fewer.
+    assert int(re.findall(r"(\d+)%", output_of("torch", "history_model.py", 200))[-1]) > 40
+
+
+@pytest.mark.slow
+def test_cfr_learns_the_micro_game(output_of):
+    learnt = re.search(r"exploitability: (\S+)", output_of("pyspiel", "openspiel_cfr.py", 3))[1]
+    assert float(learnt) < exploit(CJ, "random", **MICRO).exploitability / 2
