@@ -26,8 +26,22 @@ ROWS = {
     f"tuned-{WAR}": ("Tuned", "ThreeFour War matches against `heuristic`"),
 }
 TUNED: dict[str, dict[str, Any]] = {
-    CJ: {"episode": "hand", "net_arch": [96, 48], "gae_lambda": 0.7, "ent_coef": 0.04},
-    WAR: {"episode": "match", "net_arch": [64, 64], "gae_lambda": 0.9, "ent_coef": 0.002},
+    CJ: {
+        "episode": "hand",
+        "net_arch": [96, 48],
+        "rate": 8e-3,
+        "batch_size": 4096,
+        "gae_lambda": 0.7,
+        "ent_coef": 0.04,
+    },
+    WAR: {
+        "episode": "match",
+        "net_arch": [64, 64],
+        "rate": 1.2e-2,
+        "batch_size": 2048,
+        "gae_lambda": 0.9,
+        "ent_coef": 0.003,
+    },
 }
 
 
@@ -45,11 +59,18 @@ class Greedy:
 
 def train_by_default(game: str, seed: int, episode: str) -> MaskablePPO:
     envs = CardVecEnv(game, 16, encoding="features", opponents="heuristic", episode=episode)
-    return MaskablePPO("MlpPolicy", envs, n_steps=512, seed=seed).learn(DEFAULT_STEPS)
+    with torch.backends.mkldnn.flags(enabled=False):  # It is slow on such small batches.
+        return MaskablePPO("MlpPolicy", envs, n_steps=512, seed=seed).learn(DEFAULT_STEPS)
 
 
 def train_tuned(
-    game: str, seed: int, seconds: float, episode: str, net_arch: list[int], **settings: Any
+    game: str,
+    seed: int,
+    seconds: float,
+    episode: str,
+    net_arch: list[int],
+    rate: float,
+    **settings: Any,
 ) -> MaskablePPO:
     """For so much CPU time, over which the learning rate falls to 0."""
     end = time.process_time() + seconds
@@ -60,9 +81,8 @@ def train_tuned(
     model = MaskablePPO(
         "MlpPolicy",
         CardVecEnv(game, 2048, encoding="features", opponents="heuristic", episode=episode),
-        learning_rate=lambda _: 8e-3 * time_left(),
+        learning_rate=lambda _: rate * time_left(),
         n_steps=26,
-        batch_size=4096,
         n_epochs=1,
         gamma=1.0,
         policy_kwargs={"net_arch": net_arch, "activation_fn": torch.nn.ReLU},

@@ -378,8 +378,9 @@ class Batch(RawActions):
 
 def _bytes_each(spec: Spec) -> int:
     """A game's record, its counts, and its part of two steps: the caller's last, and the next."""
-    step = 4 * spec.raw.layout.size + len(spec.raw.actions) + 5 * spec.num_players + 9
-    return spec.game.STATE.itemsize + 32 + 2 * step
+    view, raw_view = (4 * each.layout.size + len(each.actions) for each in (spec, spec.raw))
+    step = view + 5 * spec.num_players + 9
+    return spec.game.STATE.itemsize + 32 + 2 * step + raw_view * (spec is not spec.raw)
 
 
 def integers(name: str, given: ArrayLike, length: int, below: int | None = None) -> Array:

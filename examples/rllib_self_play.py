@@ -16,7 +16,7 @@ from ray.tune.registry import register_env
 import cardenvs
 from cardenvs.train import evaluate
 
-game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "20000")
+game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "10000")
 BATCH = 2000
 
 

@@ -11,7 +11,7 @@ from torchrl.objectives import ClipPPOLoss
 import cardenvs
 from cardenvs.train import evaluate
 
-game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "30000")
+game, episode, steps = sys.argv[1:] or ("california_jack", "hand", "20000")
 BATCH = 1000
 
 torch.manual_seed(0)

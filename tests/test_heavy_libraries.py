@@ -29,10 +29,10 @@ def trained(library, game, episode, steps):
 
 
 @pytest.mark.parametrize(
-    ("library", "steps"), [("ray", 10_000), ("torchrl", 12_000), ("tianshou", 30_000)]
+    ("library", "steps"), [("ray", 10_000), ("torchrl", 20_000), ("tianshou", 60_000)]
 )
 def test_it_learns_california_jack(library, steps):
-    assert trained(library, CJ, "hand", steps) > 0.8
+    assert trained(library, CJ, "hand", steps) > 1
 
 
 @pytest.mark.parametrize("library", SCRIPTS)
