@@ -81,6 +81,6 @@ def test_links_lead_somewhere():
 def test_each_snippet_runs(name, tmp_path, monkeypatch):
     skip_without_its_libraries(SNIPPETS[name])
     monkeypatch.chdir(tmp_path)
-    script = types.ModuleType("snippet")  # Its classes are found again by their module's name.
-    monkeypatch.setitem(sys.modules, "snippet", script)
+    script = types.ModuleType("__main__")  # As in a notebook.
+    monkeypatch.setitem(sys.modules, "__main__", script)
     exec(SNIPPETS[name], vars(script))
