@@ -196,17 +196,17 @@ class Collector:
         batch = self.batch
         actions = batch.checked(batch.all, actions)
         if self.opponents is None:
-            luck = self._luck(batch, batch.all, actions)
+            variates = self._variates(batch, batch.all, actions)
             step = batch.step(actions)
         else:
-            luck = np.zeros((batch.num_games, batch.num_players), np.float32)
+            variates = np.zeros((batch.num_games, batch.num_players), np.float32)
 
             def watch(rows: Array, moves: Array) -> None:
-                luck[rows] += self._luck(batch, rows, moves)
+                variates[rows] += self._variates(batch, rows, moves)
 
             outcome = self.opponents.play(actions, watch if self.control_variate else None)
             step = Step(*self._observe()[:3], *outcome)
-        self.last = step._replace(rewards=step.rewards - luck)
+        self.last = step._replace(rewards=step.rewards - variates)
         self.steps, self.episodes = self.steps + batch.num_games, self.episodes + step.done
         return self.last
 
@@ -258,7 +258,7 @@ class Collector:
     def _raw_actions(self, batch: Batch, rows: Array, actions: Array) -> Array:
         return self.spec.decode(batch.tables, rows, integers("actions", actions, len(rows)))
 
-    def _luck(self, batch: Batch, rows: Array, actions: Array) -> Array:
+    def _variates(self, batch: Batch, rows: Array, actions: Array) -> Array:
         if self.control_variate:
             return control_variates(batch, rows, actions, self.encoder.constants)
         return np.zeros((len(rows), batch.num_players), np.float32)
@@ -277,8 +277,8 @@ class Collector:
             going = (writer.waiting[rows] != NONE).any(axis=1)
             rows = rows[going]
             actions = batch.checked(rows, self._raw_actions(batch, rows, decided[0][going]))
-            luck, outcome = self._luck(batch, rows, actions), batch.move(rows, actions)
-            writer.pay(rows, outcome.rewards - luck, outcome.terminated)
+            variates, outcome = self._variates(batch, rows, actions), batch.move(rows, actions)
+            writer.pay(rows, outcome.rewards - variates, outcome.terminated)
 
 
 def require_one_layout(variants: Sequence[Spec], spec: Spec) -> None:

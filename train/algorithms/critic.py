@@ -86,9 +86,9 @@ class Critic(nn.Module):
         hidden, suits = self._read(taken.features)
         trumps, plain = self.rank_head(hidden).view(-1, 2, 2, 13).split(1, dim=2)
         plain = plain + self.suit_head(suits).view(-1, 3, 2, 13).transpose(1, 2)
-        luck = (torch.cat([trumps, plain], dim=2).flatten(2) * taken.surprises).sum(dim=(1, 2))
+        variate = (torch.cat([trumps, plain], dim=2).flatten(2) * taken.surprises).sum(dim=(1, 2))
         targets = (values - taken.baselines) / taken.scales.clamp(min=1e-6)
-        errors: Tensor = (self.head(hidden)[:, 0].float() + luck - targets) * (taken.scales > 0)
+        errors: Tensor = (self.head(hidden)[:, 0].float() + variate - targets) * (taken.scales > 0)
         return errors.square().mean()
 
     @torch.no_grad()
