@@ -93,19 +93,23 @@ class Arena:
 
     def step(self, rows: Array) -> Array:
         """Play on a little. Gives the games that may have further to go."""
-        waiting = np.empty((3, len(rows)), np.int64)
-        run = 0 if self.watch or self.batch.logs else _LONGEST_RUN
-        number = _rule_follower(self.spec.game, self.spec.name)(
-            self.batch.tables, rows, self.seated, self.followed, self._rules, run, waiting
-        )
-        if not number:
-            return rows[:0]
-        rows, movers, actions = waiting[:, :number]
+        run, ruled = _LONGEST_RUN, rows
+        if self.watch or self.batch.logs:
+            # The same run of rules, move by move, so that the other players get the same batches.
+            while run and len(ruled):
+                ruled, _, actions = self._follow_rules(ruled, 0)
+                ruled, run = ruled[actions >= 0], run - 1
+                if len(ruled):
+                    self._move(ruled, actions[actions >= 0])
+            run = 0
+        rows, movers, actions = self._follow_rules(rows, run)
+        if not len(rows):
+            return rows
         for mover in self._asked:
             if (own := movers == mover).any():
                 actions[own] = self._ask(self.players[mover], rows[own])
         self._move(rows, actions)
-        return rows  # type: ignore[no-any-return]
+        return rows
 
     def view(self, rows: Array, seats: Array) -> tuple[Array, Array]:
         """The raw observations and action masks of one seat in each of these games."""
@@ -120,6 +124,14 @@ class Arena:
         if endings:  # The engine shares a win among seats.
             wins *= self.spec.num_players // self.spec.num_sides
         return Results(rewards, wins, ended, endings)
+
+    def _follow_rules(self, rows: Array, run: int) -> tuple[Array, Array, Array]:
+        """The games where a player is then to act, those players, and the actions of any rules."""
+        waiting = np.empty((3, len(rows)), np.int64)
+        number = _rule_follower(self.spec.game, self.spec.name)(
+            self.batch.tables, rows, self.seated, self.followed, self._rules, run, waiting
+        )
+        return waiting[0, :number], waiting[1, :number], waiting[2, :number]
 
     def _ask(self, player: Player, rows: Array) -> Array:
         seats = self.batch.tables["seat"][rows].astype(np.int64)
