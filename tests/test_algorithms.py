@@ -139,6 +139,7 @@ def test_an_opponent_keeps_its_precision_when_the_learner_works_in_bfloat16():
 
 
 @pytest.mark.parametrize(("algorithm", "most"), [("nfsp", 0.55), ("psro", 0.35)])
+@pytest.mark.slow
 def test_the_population_methods_become_hard_to_exploit(algorithm, most, tmp_path):
     small = {"games": 256, "rollout": 8, "batch_size": 512, "layers": [32], "check_games": 4}
     own = {"anticipation": 0.5, "response_steps": 20_000, "payoff_games": 500, "threads": 1}

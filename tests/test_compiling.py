@@ -155,6 +155,7 @@ def test_processes_that_start_together_on_a_cold_cache_all_work(tmp_path):
     assert printed == [python("-c", PLAY).stdout] * 4
 
 
+@pytest.mark.slow
 def test_a_read_only_install_works_with_nowhere_to_cache(tmp_path):
     copy_package(tmp_path)
     shell = 'mount --bind "$HOME" "$HOME" && mount -o remount,bind,ro "$HOME" && cd && "$@"'

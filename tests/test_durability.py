@@ -3,6 +3,8 @@
 import json
 import sys
 
+import pytest
+
 from cardenvs.train import train
 from tests.helpers import CJ, TINY, isolated, python, weights
 
@@ -48,6 +50,7 @@ for kill in range(60):
 """
 
 
+@pytest.mark.slow
 def test_sixty_kills_half_of_them_in_the_middle_of_a_write_change_nothing(tmp_path):
     python("-c", KILLS, cwd=tmp_path)
     steps = json.loads((tmp_path / "run" / "policy.json").read_text())["steps"] + 1024

@@ -212,6 +212,7 @@ def test_the_single_file_ppo_appears_in_a_study_beside_ours(tmp_path, monkeypatc
     assert "Chance that a row's run beats" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_an_outside_game_works_on_the_command_line_and_in_workers(tmp_path):
     shutil.copytree(ROOT / "tests/kuhn", tmp_path / "kuhn_game")
     for path in (tmp_path / "kuhn_game").rglob("*.py"):

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -94,10 +95,16 @@ def test_a_signal_stops_it_and_leaves_no_scratch_folder(number, plan, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     line = [sys.executable, "-m", "cardenvs", "study", plan, "--workers=1", "--set=steps=1e9"]
     environment = os.environ | {"TMPDIR": str(scratch)}
-    with subprocess.Popen(line, cwd=tmp_path, env=environment, start_new_session=True) as running:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
+    own_group = {"start_new_session": True, "preexec_fn": heeding}
+    with subprocess.Popen(line, cwd=tmp_path, env=environment, **own_group) as running:
         while running.poll() is None and not list(scratch.glob("cardenvs-*/*/tensorboard")):
             time.sleep(0.05)
         os.killpg(running.pid, number)
+        try:
+            running.wait(120)
+        finally:
+            running.kill()
     assert running.returncode == 130
     assert not list(scratch.glob("cardenvs-*"))
 
@@ -108,6 +115,7 @@ def test_each_run_is_the_one_that_train_would_make(plan, found, tmp_path):
     assert len(list(folder.glob("tensorboard/events.out.*"))) == 2
 
 
+@pytest.mark.slow
 def test_it_picks_up_where_it_stopped_and_outlives_failed_runs(plan, found, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "tests" / "data" / "fragile.py", tmp_path)

@@ -65,7 +65,9 @@ def learning_curves(
             axes.axhline(even_share, color="grey", linestyle="--")
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         if measure == "exploitability":
-            axes.set_ylim(bottom=0)
+            axes.set_yscale("log")
+            least = min(point[1] for line in lines.values() for point in line)
+            axes.set_ylim(bottom=max(least / 2, 1e-4))
         if not place and len(lines) > 1:
             axes.legend(drawn, lines)
     return figure
