@@ -66,6 +66,8 @@ def learning_curves(
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         if measure == "exploitability":
             axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")  # The usual one needs math text, which is off.
+            axes.yaxis.set_minor_formatter("")
             least = min(point[1] for line in lines.values() for point in line)
             axes.set_ylim(bottom=max(least / 2, 1e-4))
         if not place and len(lines) > 1:
