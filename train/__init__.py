@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from cardenvs.train.algorithms.learner import SB3Learner as SB3Learner
     from cardenvs.train.algorithms.mmd import MagneticMirrorDescent as MagneticMirrorDescent
     from cardenvs.train.algorithms.optimizers import new_optimizer as new_optimizer
+    from cardenvs.train.algorithms.optimizers import optimizer_tensors as optimizer_tensors
+    from cardenvs.train.algorithms.optimizers import restore_optimizer as restore_optimizer
     from cardenvs.train.algorithms.ppo import SelfPlayPPO as SelfPlayPPO
     from cardenvs.train.algorithms.seat_buffer import SeatBuffer as SeatBuffer
     from cardenvs.train.collector import Collector as Collector
@@ -54,6 +56,8 @@ _HOMES = {
     "SB3Learner": "train.algorithms.learner",
     "MagneticMirrorDescent": "train.algorithms.mmd",
     "new_optimizer": "train.algorithms.optimizers",
+    "optimizer_tensors": "train.algorithms.optimizers",
+    "restore_optimizer": "train.algorithms.optimizers",
     "SelfPlayPPO": "train.algorithms.ppo",
     "SeatBuffer": "train.algorithms.seat_buffer",
     "Collector": "train.collector",

@@ -1,7 +1,7 @@
 """What training asks of a Stable-Baselines3 algorithm, beyond what SB3 gives."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
@@ -66,9 +66,8 @@ class Algorithm(BaseAlgorithm):
 
     def _collector(self) -> Collector:
         """The env's, set to suit the policy, which may have been trained elsewhere."""
-        if not isinstance(self.env, SelfPlayEnv):
-            raise InputError(f"{type(self).__name__} needs a bare SelfPlayEnv, not {self.env!r}")
-        collector = self.env.collector
+        require_self_play(self)
+        collector = cast(SelfPlayEnv, self.env).collector
         if architecture := getattr(self.policy, "architecture", None):
             collector.encoder, collector.baseline = architecture.encoder, architecture.baseline
         else:

@@ -21,6 +21,7 @@ from cardenvs.configs.training import Config
 from cardenvs.core.errors import InputError
 from cardenvs.core.memory import require_memory
 from cardenvs.train.algorithms.base import Algorithm
+from cardenvs.train.algorithms.optimizers import optimizer_tensors, restore_optimizer
 from cardenvs.train.collector import require_one_layout
 from cardenvs.train.self_play import SelfPlayEnv
 from cardenvs.train.starting import find_device, shaped_by, start_of, tables_of
@@ -132,13 +133,13 @@ class SB3Learner:
         Args:
             folder: Where to write one safetensors file.
         """
-        collector, moments = self.env.collector, self.model.policy.optimizer.state_dict()["state"]
+        collector = self.env.collector
         groups = {
             "network": self.network.state_dict(),
             "average": self.average.state_dict(),
             "collector": {name: torch.from_numpy(a) for name, a in collector.state().items()},
             "algorithm": self.model.memory(),
-            "optimizer": {f"{i}/{name}": t for i in moments for name, t in moments[i].items()},
+            "optimizer": optimizer_tensors(self.model.policy.optimizer),
             "constants": {"json": json_tensor(collector.encoder.constants.to_json())},
         }
         tensors = {f"{g}/{name}": t for g, named in groups.items() for name, t in named.items()}
@@ -166,12 +167,7 @@ class SB3Learner:
         self.env.collector.restore({name: t.numpy() for name, t in groups["collector"].items()})
         self.model.restore(groups["algorithm"])
         self.model.num_timesteps = self.env.collector.steps
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, tensor in groups["optimizer"].items():
-            number, _, name = key.partition("/")
-            moments.setdefault(int(number), {})[name] = tensor
-        optimizer = self.model.policy.optimizer
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+        restore_optimizer(self.model.policy.optimizer, groups["optimizer"])
 
 
 def json_tensor(content: object) -> Tensor:

@@ -25,6 +25,8 @@ from cardenvs.train import (
     log_probabilities,
     new_agent,
     new_optimizer,
+    optimizer_tensors,
+    restore_optimizer,
     update_average,
 )
 
@@ -152,9 +154,7 @@ class NFSP:
         self.collector.save(folder / "games.npz")
         states = {name: part.state_dict() for name, part in self._parts().items()}
         for name, optimizer in self.optimizers.items():
-            moments = optimizer.state_dict()["state"]
-            flat = {f"{i}/{key}": t for i in moments for key, t in moments[i].items()}
-            states[f"{name}-optimizer"] = flat
+            states[f"{name}-optimizer"] = optimizer_tensors(optimizer)
         for name, state in states.items():
             save_file({k: t.clone() for k, t in state.items()}, folder / f"{name}.safetensors")
 
@@ -163,10 +163,7 @@ class NFSP:
         for name, part in self._parts().items():
             part.load_state_dict(load_file(folder / f"{name}.safetensors"))
         for name, optimizer in self.optimizers.items():
-            moments: dict[int, dict[str, Tensor]] = {}
-            for key, tensor in load_file(folder / f"{name}-optimizer.safetensors").items():
-                moments.setdefault(int(key.split("/")[0]), {})[key.split("/")[1]] = tensor
-            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+            restore_optimizer(optimizer, load_file(folder / f"{name}-optimizer.safetensors"))
 
 
 class Memory:

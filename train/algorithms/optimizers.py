@@ -4,6 +4,7 @@ Muon (Jordan et al., 2024) steps along the momentum with all its singular values
 """
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -24,6 +25,30 @@ def new_optimizer(network: nn.Module, config: Config) -> torch.optim.Optimizer:
         config: Gives `optimizer`, `learning_rate` and `weight_decay`.
     """
     return Muon(network, config.learning_rate, config.weight_decay, config.optimizer)
+
+
+def optimizer_tensors(optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:
+    """Give an optimiser's state as named tensors, which safetensors can store.
+
+    Args:
+        optimizer: Any whose state is all tensors.
+    """
+    moments = optimizer.state_dict()["state"]
+    return {f"{number}/{name}": t for number in moments for name, t in moments[number].items()}
+
+
+def restore_optimizer(optimizer: torch.optim.Optimizer, tensors: Mapping[str, Tensor]) -> None:
+    """Put back an optimiser's state.
+
+    Args:
+        optimizer: One for the same network as that which was saved.
+        tensors: What `optimizer_tensors` gave.
+    """
+    moments: dict[int, dict[str, Tensor]] = {}
+    for key, tensor in tensors.items():
+        number, _, name = key.partition("/")
+        moments.setdefault(int(number), {})[name] = tensor
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
 
 
 class Muon(torch.optim.AdamW):
