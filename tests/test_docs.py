@@ -8,7 +8,8 @@ from typer.main import get_command
 
 import cardenvs
 from cardenvs import configs
-from cardenvs.cli.commands import app, parse_options, parse_settings
+from cardenvs.cli.arguments import parse_options, parse_settings
+from cardenvs.cli.commands import app
 from cardenvs.configs.training import read_config
 from cardenvs.train.studies.plan import read_plan
 from docs import reference

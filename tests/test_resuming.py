@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import cardenvs
-from cardenvs.cli.commands import parse_settings
+from cardenvs.cli.arguments import parse_settings
 from cardenvs.configs.training import read_config
 from cardenvs.train import train
 from tests.helpers import CJ, TINY, WAR

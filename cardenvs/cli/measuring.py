@@ -1,0 +1,78 @@
+"""The `eval` and `tournament` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cardenvs.cli.arguments import (
+    AGENT_HELP,
+    AsJson,
+    Game,
+    GameOptions,
+    Ray,
+    Seeds,
+    Workers,
+    count_option,
+    parse_options,
+    parse_seeds,
+)
+from cardenvs.cli.reporting import report
+
+
+def evaluate(
+    game: Game,
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP, metavar="AGENT")],
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="An opponent. By default, each scripted baseline."),
+    ] = None,
+    lineup: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="AGENT,...", help="An agent for each other side, clockwise from AGENT."
+        ),
+    ] = None,
+    games: Annotated[int, count_option("Episodes against each opponent.")] = 10_000,
+    seeds: Seeds = "dev",
+    options: GameOptions = None,
+    records: Annotated[Path | None, typer.Option(help="A new folder to keep each game in.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play AGENT on one side against an opponent on all the others, each deal from every side."""
+    given: dict[str, Any] = {"games": games, "seeds": parse_seeds(seeds), "records": records}
+    if lineup:  # Each flag is one agent, or several with commas between, unless it is a path.
+        names = ([each] if Path(each).exists() else each.split(",") for each in lineup)
+        given["lineup"] = [name.strip() for part in names for name in part]
+    report(
+        "evaluate", as_json, game, agent, against or None, **given, **parse_options(game, options)
+    )
+
+
+def tournament(
+    game: Game,
+    entrants: Annotated[list[str], typer.Argument(help=AGENT_HELP, metavar="AGENT...")],
+    games: Annotated[int, count_option("Episodes at each table.")] = 2000,
+    seeds: Seeds = "dev",
+    options: GameOptions = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="A new folder for the heat map. By default, the next runs/tournament-N."),
+    ] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play every AGENT against every other on the same deals, and rate and profile them."""
+    from cardenvs.core.folders import next_folder
+
+    out = out or next_folder("tournament")
+    given = {
+        "games": games,
+        "seeds": parse_seeds(seeds),
+        "out": out,
+        "workers": workers,
+        "ray": ray,
+    }
+    report("tournament", as_json, game, entrants, **given, **parse_options(game, options))
+    typer.echo(f"Wrote {out / 'heat_map.png'}.", err=True)

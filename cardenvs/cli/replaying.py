@@ -1,0 +1,49 @@
+"""The `replay` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cardenvs
+from cardenvs.cli.arguments import GameOptions, RecordFile, Seed, parse_options
+from cardenvs.core.errors import InputError, unknown
+
+
+def replay(
+    source: Annotated[
+        str,
+        typer.Argument(help="A record's file, or a game to play afresh.", metavar="RECORD|GAME"),
+    ],
+    out: Annotated[Path, typer.Option(help="The .html page or .gif to write.")],
+    seat: Annotated[
+        int | None, typer.Option(help="Leave out all that this seat cannot see.")
+    ] = None,
+    players: Annotated[
+        list[str] | None,
+        typer.Option("--agent", metavar="AGENT", help="For a fresh game: each seat's, in order."),
+    ] = None,
+    seed: Seed = None,
+    options: GameOptions = None,
+    record: RecordFile = None,
+) -> None:
+    """Write a page that steps through a game, or a GIF of it."""
+    from cardenvs.measures.recording import record_game
+    from cardenvs.records import read_record, require_new
+    from cardenvs.view.exports import check_target, export
+
+    check_target(out)
+    if source in cardenvs.GAMES:
+        game = record_game(source, players or None, seed, **parse_options(source, options))
+    elif not Path(source).exists():
+        raise unknown("record or game", source, [*cardenvs.GAMES, "a record's file"])
+    elif players or options or seed is not None:
+        raise InputError("--agent, --seed and --set are for a fresh game, not for a record")
+    else:
+        game = read_record(source)
+    if record:
+        require_new(record)
+    export(game, out, seat)
+    if record:
+        game.save(record)
+    typer.echo(f"Wrote {out}.")
