@@ -22,10 +22,10 @@ from cardenvs.core.sets import count, has
 from cardenvs.core.stream import choose
 from cardenvs.engine import engine
 from cardenvs.games import california_jack, threefour_war
-from cardenvs.games.california_jack.rules import PIPS
 from cardenvs.games.california_jack.state import State as JackState
 from cardenvs.games.threefour_war.state import DUMMY_SIZE
 from cardenvs.games.threefour_war.state import State as WarState
+from cardenvs.games.tricks import PIPS
 
 TABLES = 64
 

@@ -8,8 +8,9 @@ from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.sets import count
 from cardenvs.core.stream import Stream, below
-from cardenvs.games.california_jack.rules import TENS, point_cards, point_lead, top_card
-from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
+from cardenvs.games.california_jack.rules import point_cards, point_lead, top_card
+from cardenvs.games.california_jack.state import State
+from cardenvs.games.tricks import HIGH, JACK_POINT, LOW, TENS
 
 _COURTS = EVERY_SUIT * 0b1_1000_0000_0000  # Kings and aces.
 _RANK_BITS = tuple(EVERY_SUIT * sum(1 << r for r in range(13) if r >> bit & 1) for bit in range(4))

@@ -22,8 +22,9 @@ from cardenvs.core.intrinsics import put
 from cardenvs.core.records import Array, dtype_of, field
 from cardenvs.core.sets import count, has, highest, lowest
 from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
-from cardenvs.games.california_jack.rules import TENS, beaters, play, point_cards, replies, top_card
+from cardenvs.games.california_jack.rules import play, point_cards, top_card
 from cardenvs.games.california_jack.state import FIRST, State
+from cardenvs.games.tricks import TENS, beaters, replies
 
 STATE_SIZE = 40
 ACTION_SIZE = 12

@@ -17,8 +17,9 @@ from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import put
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, highest, lowest, write_flags
-from cardenvs.games.california_jack.rules import TENS, pips_in, point_cards, point_lead
+from cardenvs.games.california_jack.rules import point_cards, point_lead
 from cardenvs.games.california_jack.state import State
+from cardenvs.games.tricks import TENS, pips_in
 
 TABLE_SIZE = 154
 SUIT_SIZE = 52

@@ -10,18 +10,9 @@ from cardenvs.core.intrinsics import put
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, has, highest, lowest, write_flags
 from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
-from cardenvs.games.california_jack.rules import (
-    PIPS,
-    TENS,
-    beaters,
-    holds_point,
-    pips_in,
-    point_cards,
-    point_lead,
-    replies,
-    top_card,
-)
-from cardenvs.games.california_jack.state import HIGH, JACK_POINT, LOW, State
+from cardenvs.games.california_jack.rules import holds_point, point_cards, point_lead, top_card
+from cardenvs.games.california_jack.state import State
+from cardenvs.games.tricks import HIGH, JACK_POINT, LOW, PIPS, TENS, beaters, pips_in, replies
 
 VERSION = 0
 STATE_SIZE = 182

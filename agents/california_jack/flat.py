@@ -15,15 +15,9 @@ from cardenvs.core.intrinsics import as_record
 from cardenvs.core.records import Array, Layout, entry
 from cardenvs.core.sets import count, has
 from cardenvs.games.california_jack.hidden import hidden_count, unseen
-from cardenvs.games.california_jack.rules import (
-    PIPS,
-    TENS,
-    pips_in,
-    point_cards,
-    point_lead,
-    top_card,
-)
+from cardenvs.games.california_jack.rules import point_cards, point_lead, top_card
 from cardenvs.games.california_jack.state import MAX_HAND, State
+from cardenvs.games.tricks import PIPS, TENS, pips_in
 
 VERSION = 0
 MINOR = 0.25

@@ -13,8 +13,9 @@ from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.sets import count, has, highest, lowest
 from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
-from cardenvs.games.california_jack.rules import PIPS, beaters, point_cards, replies, top_card
+from cardenvs.games.california_jack.rules import point_cards, top_card
 from cardenvs.games.california_jack.state import State
+from cardenvs.games.tricks import PIPS, beaters, replies
 
 
 class Weights(NamedTuple):

@@ -19,8 +19,9 @@ from cardenvs.core.intrinsics import as_record
 from cardenvs.core.records import Array, Layout, entry
 from cardenvs.core.sets import count, has, lowest
 from cardenvs.games.california_jack.hidden import allowed, hidden_count, unseen
-from cardenvs.games.california_jack.rules import TENS, beaters, point_cards, replies, top_card
-from cardenvs.games.california_jack.state import HIGH, State
+from cardenvs.games.california_jack.rules import point_cards, top_card
+from cardenvs.games.california_jack.state import State
+from cardenvs.games.tricks import HIGH, TENS, beaters, replies
 
 _MOST_STAKE = MOST_WORTH + MOST_APPEAL
 _RANKS = (1 << 13) - 1

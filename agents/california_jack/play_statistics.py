@@ -4,7 +4,8 @@ from cardenvs.core.compiling import inlined
 from cardenvs.core.game import NOBODY
 from cardenvs.core.records import Array
 from cardenvs.games.california_jack.rules import holds_point
-from cardenvs.games.california_jack.state import POINT_NAMES, State
+from cardenvs.games.california_jack.state import State
+from cardenvs.games.tricks import POINT_NAMES
 
 NAMES: tuple[str, ...] = POINT_NAMES
 

@@ -7,10 +7,11 @@ from cardenvs.core.intrinsics import as_record, scale_into
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, lowest, read_flags
 from cardenvs.core.stream import Stream, choose, fraction, shuffle
+from cardenvs.games.tricks import ALL_PIPS, MAX_TARGET
 
-from .observation import ALL_PIPS, HAND_UNIT, OBSERVATION_DTYPE, Observation
+from .observation import HAND_UNIT, OBSERVATION_DTYPE, Observation
 from .rules import give_turn, name_trumps, top_card
-from .state import FIRST, MAX_TARGET, State
+from .state import FIRST, State
 
 _LEAST = 1e-6  # Added to each chance, so that no card that the rules allow is ruled out.
 

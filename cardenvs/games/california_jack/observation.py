@@ -7,12 +7,12 @@ from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import as_record, scale_into
 from cardenvs.core.records import Array, Layout, entry
 from cardenvs.core.sets import count, highest, write_flags
+from cardenvs.games.tricks import ALL_PIPS, MAX_TARGET
 
 from .rules import top_card
-from .state import FIRST, MAX_HAND, MAX_TARGET, State
+from .state import FIRST, MAX_HAND, State
 
 HAND_UNIT = 6
-ALL_PIPS = 80
 _FULL_HAND = (MAX_HAND + 1) / HAND_UNIT
 
 

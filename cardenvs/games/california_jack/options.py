@@ -8,8 +8,9 @@ from pydantic import Field, field_validator, model_validator
 from cardenvs.core.cards import RANKS
 from cardenvs.core.errors import whole_numbers
 from cardenvs.core.settings import Settings
+from cardenvs.games.tricks import MAX_TARGET
 
-from .state import MAX_HAND, MAX_TARGET, State
+from .state import MAX_HAND, State
 
 
 class Options(Settings):

@@ -1,17 +1,23 @@
 """The rules of California Jack."""
 
-import numpy as np
-
-from cardenvs.core.cards import EVERY_SUIT, JACK, NO_CARD, NUM_CARDS, RANK, SUIT, SUIT_CARDS, TEN
+from cardenvs.core.cards import JACK, NO_CARD, NUM_CARDS, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.sets import count, has, highest, lowest
+from cardenvs.games.tricks import (
+    GAME,
+    HIGH,
+    JACK_POINT,
+    LOW,
+    PIPS,
+    beaters,
+    count_out,
+    game_taker,
+    replies,
+    shown_voids,
+)
 
-from .state import FIRST, GAME, HIGH, JACK_POINT, LOW, State
-
-PIPS = np.array([0, 0, 0, 0, 0, 0, 0, 0, 10, 1, 2, 3, 4])[RANK]
-"""What each card counts towards Game."""
-TENS = EVERY_SUIT << TEN
+from .state import FIRST, State
 
 
 @kernel
@@ -61,24 +67,6 @@ def give_turn(s: State, seat: int) -> None:
 
 
 @inlined
-def replies(s: State, hand: int, led: int) -> int:
-    """The cards of `hand` that may be played to `led`."""
-    followers: int = hand & SUIT_CARDS[SUIT[led]]
-    if s.all_fours and not followers:
-        return hand
-    allowed: int = followers | hand & SUIT_CARDS[s.trump]
-    return allowed if allowed else hand
-
-
-@inlined
-def beaters(s: State, led: int) -> int:
-    """The cards that take a trick to which `led` was led."""
-    suit, trumps = SUIT_CARDS[SUIT[led]], SUIT_CARDS[s.trump]
-    higher_or_trump: int = suit & -2 << led | trumps & ~suit
-    return higher_or_trump
-
-
-@inlined
 def top_card(s: State) -> int:
     return s.deck[s.drawn] if s.drawn < s.deck_size else NO_CARD
 
@@ -121,9 +109,9 @@ def _note_what_is_shown(s: State, card: int) -> None:
         for other in range(4):
             s.room[seat, other] -= s.room[seat, other] >= own_room
     if s.led != NO_CARD:
-        followed = (suit == SUIT[s.led]) | (suit == s.trump)
-        s.room[seat, SUIT[s.led]] *= followed
-        s.room[seat, s.trump] *= followed | s.all_fours
+        voids = shown_voids(s, card)
+        s.room[seat, SUIT[s.led]] *= not voids
+        s.room[seat, s.trump] *= not has(voids, s.trump)
 
 
 @inlined
@@ -143,34 +131,19 @@ def _draw(s: State, winner: int) -> None:
 
 
 @inlined
-def pips_in(cards: int) -> int:
-    pips = 0
-    for rank in range(TEN, 13):
-        pips += PIPS[rank] * count(cards & EVERY_SUIT << rank)
-    return pips
+def holds_point(s: State, seat: int, point: int) -> bool:
+    """Whether `seat` would score `point` if the hand were counted now."""
+    return game_taker(s) == seat if point == GAME else bool(has(s.points[seat], point))
 
 
 @inlined
-def holds_point(s: State, seat: int, point: int) -> bool:
-    """Whether `seat` would score `point` if the hand were counted now."""
-    if point == GAME:
-        return bool(s.pips[seat] > s.pips[1 - seat])
-    return bool(has(s.points[seat], point))
+def _taker(s: State, point: int) -> int:
+    return 0 if has(s.points[0], point) else 1 if has(s.points[1], point) else NOBODY
 
 
 @kernel
 def _count_hand(s: State) -> None:
-    s.seat = NOBODY
-    s.legal = 0
-    s.hands_played += 1
-    for point in range(4):
-        for seat in range(2):
-            s.score[seat] += holds_point(s, seat, point)
-            if s.score[seat] >= s.target and not s.single_hand:
-                s.playing = 0
-                return
-    if s.single_hand:
-        s.playing = 0
+    count_out(s, (_taker(s, HIGH), _taker(s, LOW), _taker(s, JACK_POINT), game_taker(s)))
 
 
 @inlined

@@ -5,8 +5,9 @@ from cardenvs.core.game import NOBODY
 from cardenvs.core.records import unpacked
 from cardenvs.core.scene import Card, Pile, Scene, player_name
 from cardenvs.core.sets import members
+from cardenvs.games.tricks import POINT_NAMES
 
-from .state import POINT_NAMES, State
+from .state import State
 
 
 def scene(s: State, reply: int = NO_CARD) -> Scene:

@@ -3,31 +3,22 @@
 import numpy as np
 
 from cardenvs.core.cards import NUM_CARDS
-from cardenvs.core.game import Table
 from cardenvs.core.records import Array, dtype_of, field
+from cardenvs.games.tricks import TrickTable
 
 MAX_HAND = 25
-MAX_TARGET = 100
-POINT_NAMES = ("High", "Low", "Jack", "Game")
-HIGH, LOW, JACK_POINT, GAME = range(4)
 FIRST = 128
 """The stamp of the first card played. Later cards count down from it."""
 
 
-class State(Table):
+class State(TrickTable):
     top_only: bool = field(np.bool_)
-    all_fours: bool = field(np.bool_)
-    single_hand: bool = field(np.bool_)
-    target: int = field(np.int8)
     hand_size: int = field(np.int8)
 
-    trump: int = field(np.int8)
-    led: int = field(np.int8)  # The card on the table, or NO_CARD.
     winner: int = field(np.int8)  # Of the latest trick.
-    drawn: int = field(np.int8)  # The stock is `deck[drawn:deck_size]`.
     score: Array = field(np.int8, 2)
     points: Array = field(np.int8, 2)  # Which of High, Low and Jack are taken, as a set.
-    pips: Array = field(np.int8, 2)  # Card points taken, which decide Game.
+    pips: Array = field(np.int8, 2)
     # How many of a seat's hidden cards can be of each suit, for all that the opponent has seen.
     room: Array = field(np.int8, 2, 4)
 

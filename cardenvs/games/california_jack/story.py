@@ -4,9 +4,10 @@ from cardenvs.core.cards import NO_CARD, RANK, RANKS, SUIT, SUIT_NAMES, TEN, car
 from cardenvs.core.game import NOBODY
 from cardenvs.core.scene import Beat, listed, player_name
 from cardenvs.core.sets import members
+from cardenvs.games.tricks import POINT_NAMES
 
 from .scene import scene
-from .state import POINT_NAMES, State
+from .state import State
 
 
 def tell_deal(s: State) -> Beat:
