@@ -88,6 +88,13 @@ def engine(game: Game) -> Engine:
         write_mask(s.legal * (seat == s.seat), mask[:num_actions])
 
     @inlined
+    def look_on_turn(s: Table, observation: Array, mask: Array) -> int:
+        seat: int = s.seat
+        if seat != NOBODY:
+            look(s, seat, observation, mask)
+        return seat
+
+    @inlined
     def pay(s: Table, before: int, rewards: Array) -> None:
         """Reward the seats of `before` whose episode has ended."""
         for seat in range(s.num_players):
@@ -96,7 +103,7 @@ def engine(game: Game) -> Engine:
 
     @inlined
     def advance(s: Table, action: int) -> None:
-        """Play, at random if the action is illegal, and deal the next hand if there is one."""
+        """Play, at random if the action is illegal, and deal again if the game goes on."""
         game.play(s, playable(s, action))
         if s.seat == NOBODY and s.playing:
             deal_on(s)
@@ -239,9 +246,7 @@ def engine(game: Game) -> Engine:
         if shuffled:
             _shuffle(s)
         game.deal(s)
-        look(s, s.seat, observation, mask)
-        seat: int = s.seat
-        return seat
+        return look_on_turn(s, observation, mask)
 
     @loop(game)
     def move_one(tables: Array, action: int, observation: Array, mask: Array) -> int:
@@ -250,10 +255,7 @@ def engine(game: Game) -> Engine:
         if not _is_legal(s, action):
             return ILLEGAL
         game.play(s, action)
-        seat: int = s.seat
-        if seat != NOBODY:
-            look(s, seat, observation, mask)
-        return seat
+        return look_on_turn(s, observation, mask)
 
     @loop(game)
     def random_action_one(tables: Array) -> int:

@@ -156,11 +156,12 @@ def _loops(game: Any) -> _Loops:
     @loop(game)
     def deals(tables: Array, rows: Array, logs: Array) -> None:
         for row in rows:
-            awaits = logs[row, AWAITS]
-            if _HAND <= awaits <= _EPISODE and tables[row].playing:
-                logs[row, COUNT] *= awaits == _HAND
-                logs[row, AWAITS] = _MOVE
-                game.log_deal(tables[row], logs[row])
+            s, awaits = tables[row], logs[row, AWAITS]
+            if awaits == _HAND or (awaits == _EPISODE and s.playing):
+                # The deal that was awaited may have ended its episode, and the next have begun.
+                logs[row, COUNT] *= awaits == _HAND and s.hands_played > 0
+                logs[row, AWAITS] = _MOVE if s.playing else _EPISODE
+                game.log_deal(s, logs[row])
 
     @loop(game, cardenvs.engine)
     def replay(deals: Array, actions: Array, scratch: Array, log: Array) -> None:

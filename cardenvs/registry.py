@@ -64,4 +64,5 @@ def _register_installed_games() -> None:
 
 register_game("california_jack", "cardenvs.games.california_jack")
 register_game("threefour_war", "cardenvs.games.threefour_war")
+register_game("seven_up", "cardenvs.games.seven_up")
 _register_installed_games()

@@ -29,3 +29,12 @@ CARD_NAMES = tuple(map(card_name, range(NUM_CARDS)))
 def card_in_words(card: int) -> str:
     ranks = (*range(2, 11), "jack", "queen", "king", "ace")
     return f"the {ranks[RANK[card]]} of {SUIT_NAMES[SUIT[card]]}"
+
+
+def card_words(card: int) -> list[str]:
+    """What to call a card as a move, then the other ways that people type it."""
+    rank, suit = RANKS[RANK[card]], SUIT_NAMES[SUIT[card]]
+    ranks = [rank, "10"] if RANK[card] == TEN else [rank]
+    suits = [suit[0], "♣♦♥♠"[SUIT[card]], "♧♢♡♤"[SUIT[card]], suit, f"of {suit}"]
+    name = card_in_words(card).removeprefix("the ")
+    return [f"{name} ({rank}{suit[0]})", name, *(r + x for r in ranks for x in suits)]

@@ -20,7 +20,7 @@ class Table:
     legal: int = field(np.int64)  # The set of actions open to `seat`.
     shuffles: Stream = field(np.uint64, 1)
     action_stream: Stream = field(np.uint64, 1)  # For random moves, leaving the deals alone.
-    hands_played: int = field(np.int32)
+    hands_played: int = field(np.int32)  # The deals that have ended, in whatever way.
     playing: int = field(np.int16)  # The seats whose episode has not ended.
     seat: int = field(np.int8)  # Who is to act: NOBODY once the hand is over.
     dealer: int = field(np.int8)
@@ -75,10 +75,16 @@ class Game(Hashable, Protocol):
         """Set the scores or stacks for a new episode."""
 
     def deal(self, s: Any) -> None:
-        """Begin a hand from `s.deck`, and give somebody the turn."""
+        """Begin a hand from `s.deck`, and give somebody the turn.
+
+        A deal may instead end the game, as `play` does, but not the first from the usual start.
+        """
 
     def play(self, s: Any, action: int) -> None:
-        """Make a legal move. At the hand's end, set `s.seat` to NOBODY and update `s.playing`."""
+        """Make a legal move. At the deal's end, set `s.seat` to NOBODY and update `s.playing`.
+
+        While anyone is playing, another deal follows, even if the episode is a single hand.
+        """
 
     def payoff(self, s: Any, seat: int) -> float:
         """The reward of a seat that has left `s.playing`. It never changes afterwards."""

@@ -94,8 +94,13 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
 
     @property
     def finished_hand(self) -> Any:
-        """The record as the latest hand ended."""
+        """The record as the latest move to end a hand left it."""
         return np.frombuffer(bytearray(self._finished_hand), self._tables.dtype)[0]
+
+    @property
+    def deals(self) -> int:
+        """How many times the cards have been dealt in this episode."""
+        return len(self._deals) // len(self._record)
 
     def __getstate__(self) -> dict[str, Any]:
         derived = ("_tables", "_payoffs", "_loops", "_move", "layout")
@@ -287,7 +292,10 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
             self.table.deck[: len(self.spec.cards)] = self._decks.pop()
         seat = self._loops.deal(self._tables, shuffled, self._observation, self._mask)
         self._deals += self._record
-        self.agent_selection = self.possible_agents[seat]
+        if seat == NOBODY:  # The deal itself has ended the match.
+            self._settle_and_deal()
+        else:
+            self.agent_selection = self.possible_agents[seat]
 
     def _is_done(self) -> bool:
         """Whether the selected agent's episode has ended, by the rules or by a wrapper's limit."""
@@ -343,7 +351,8 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         self._require_reset()
         seat = self.possible_agents.index(self.agent_selection)
         tables = [self.finished_hand] if self._hand_just_ended else []
-        tables += [self.table] if self._playing else []
+        if not tables or self._finished_hand != self._record:
+            tables.append(self.table)
         return render([self.spec.game.scene(s).seen_from(seat) for s in tables], self.render_mode)
 
     def record(self) -> Record:

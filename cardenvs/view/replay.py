@@ -23,13 +23,12 @@ def replay(record: Record) -> Iterator[tuple[CardEnv, int]]:
     env = CardEnv(Spec(record.game, record.options))
     env.reset(seed=0, options=record.model_dump(exclude={"deal"}))
     for step, action in enumerate(record.actions, 1):
+        if env.deals > len(record.decks):
+            raise InputError(
+                f"step {step} of the record is wrong: there is no deck for hand {env.deals}"
+            )
         if all(env.terminations.values()):
             raise InputError(f"step {step} of the record is wrong: the game is already over")
-        if env.table.hands_played >= len(record.decks):
-            hand = env.table.hands_played + 1
-            raise InputError(
-                f"step {step} of the record is wrong: there is no deck for hand {hand}"
-            )
         try:
             env.check_action(action)
         except InputError as error:
@@ -39,12 +38,12 @@ def replay(record: Record) -> Iterator[tuple[CardEnv, int]]:
 
 def told_step(env: CardEnv, action: int) -> list[Beat]:
     """Make a move, and tell it, with all that follows up to the next decision."""
-    game, before = env.spec.game, snapshot(env.table)
+    game, before, deals = env.spec.game, snapshot(env.table), env.deals
     env.step(action)
     if env.table.hands_played == before.hands_played:
         return game.tell_move(before, action, env.table)
     beats = game.tell_move(before, action, env.finished_hand)
-    return [*beats, game.tell_deal(env.table)] if env.table.playing else beats
+    return [*beats, game.tell_deal(env.table)] if env.deals > deals else beats
 
 
 def story(record: Record) -> list[Moment]:
@@ -58,5 +57,4 @@ def story(record: Record) -> list[Moment]:
         move, *sequel = told_step(env, action)
         moments += [Moment(move, mover, record.opinions.get(str(step))), *map(Moment, sequel)]
     # A record that stops between hands says nothing of the next deal.
-    unrecorded_deal = env.table.playing and env.table.hands_played >= len(record.decks)
-    return moments[:-1] if unrecorded_deal else moments
+    return moments[:-1] if env.deals > len(record.decks) else moments

@@ -1,6 +1,6 @@
 """California Jack in words: what happened, and what a person may type."""
 
-from cardenvs.core.cards import NO_CARD, RANK, RANKS, SUIT, SUIT_NAMES, TEN, card_in_words
+from cardenvs.core.cards import NO_CARD, SUIT, SUIT_NAMES, card_in_words, card_words
 from cardenvs.core.game import NOBODY
 from cardenvs.core.scene import Beat, listed, player_name
 from cardenvs.core.sets import members
@@ -55,8 +55,4 @@ def _counting(s: State) -> str:
 
 
 def move_words(s: State, card: int) -> list[str]:
-    rank, suit = RANKS[RANK[card]], SUIT_NAMES[SUIT[card]]
-    ranks = [rank, "10"] if RANK[card] == TEN else [rank]
-    suits = [suit[0], "♣♦♥♠"[SUIT[card]], "♧♢♡♤"[SUIT[card]], suit, f"of {suit}"]
-    name = card_in_words(card).removeprefix("the ")
-    return [f"{name} ({rank}{suit[0]})", name, *(r + x for r in ranks for x in suits)]
+    return card_words(card)

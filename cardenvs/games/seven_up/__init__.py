@@ -1,0 +1,15 @@
+"""Seven Up, or All Fours: a trick-taking game for two to seven players, with partners."""
+
+from cardenvs.core.cards import CARD_NAMES
+
+from .events import EVENTS, log_deal, log_move
+from .hidden import imagine, recall
+from .observation import OBSERVATION, TRUTH, observe, reveal, reveal_to
+from .options import Options, reward_range, set_options, set_position, sides
+from .rules import deal, payoff, play, start
+from .scene import scene
+from .state import STATE
+from .story import move_words, tell_deal, tell_move
+
+VERSION = 0
+ACTIONS = (*CARD_NAMES, "stand", "beg", "give", "run")
