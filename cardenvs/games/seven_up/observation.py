@@ -110,8 +110,6 @@ def observe(s: State, seat: int, row: Array) -> None:
     for place in range(s.num_players):
         for trick in range(HAND_SIZE):
             seen.plays[place, trick] = np.float32(s.plays[player, trick] + 1) * _PER_CARD
-                CARD_UNIT
-            )
         write_flags(s.voids[player], seen.voids[place])
         seen.hand_sizes[place] = _IN_HANDS[s.held[player] & 31]
         seen.pips[place] = s.pips[side_of(s, player)] * (1 / ALL_PIPS)
