@@ -24,6 +24,8 @@ from cardenvs.agents.parts import (
     Rule,
     Search,
     Statistics,
+    Unseen,
+    ValueFunction,
 )
 from cardenvs.core.errors import InputError, one_of
 from cardenvs.registry import GAMES
@@ -34,6 +36,8 @@ _PROTOCOLS = {
     "places": Places,
     "belief": Belief,
     "baseline": Baseline,
+    "value_function": ValueFunction,
+    "unseen": Unseen,
     "search": Search,
     "statistics": Statistics,
     "critic": Critic,
@@ -57,6 +61,10 @@ class Kit:
     """Adds to the features, under `reads_play`."""
     baseline: Baseline | None = None
     """The value baseline, which also gives the control variate for chance."""
+    value_function: ValueFunction | None = None
+    """With `baseline`, it gives evaluations their `adjusted_reward`."""
+    unseen: Unseen | None = None
+    """With `baseline` and a rule, it does the same by rollouts."""
     search: Search | None = None
     """Gives the `search` agent."""
     statistics: Statistics | None = None

@@ -103,6 +103,26 @@ class Baseline(Fitted, Protocol):
         """Draw again the cards that nobody has seen, as far as one move can reach."""
 
 
+class ValueFunction(Hashable, Protocol):
+    """A close value function that sees the whole table, for the luck of each draw."""
+
+    def covered(self, s: Any, /) -> int:
+        """The place in `s.deck` from which on nobody has seen a card, or been dealt one."""
+
+    def value(self, s: Any, seat: int, work: Array, /) -> float:
+        """The reward that `seat` can expect. It may change `s`, and `work`, [1024] floats."""
+
+
+class Unseen(Hashable, Protocol):
+    """The cards to deal afresh, for the luck of a hand that is short enough to roll out."""
+
+    WORLDS: int
+    """How many times they are dealt afresh."""
+
+    def unseen(self, s: Any, seats: int, /) -> int:
+        """The set of cards that no action has named, and none of the set `seats` has seen."""
+
+
 class Search(Rule, Protocol):
     """Determinized Monte Carlo search for seat 0 to act. `choose` gives the action to beat."""
 

@@ -75,9 +75,11 @@ def evaluation(game: str, agent: str, against: str) -> Work:
     """Counts every seat's decisions, by replaying the same games with a counter at each."""
     games = 4000
     counters = [_Counter(agents.load(name, game, 0)) for name in (agent, against)]
-    evaluate(game, counters[0], counters[1], games=games)
+    evaluate(game, counters[0], counters[1], games=games, adjust=False)
     decisions = sum(counter.decisions for counter in counters)
-    return repeated(lambda: evaluate(game, agent, against, games=games), decisions, times=1)
+    return repeated(
+        lambda: evaluate(game, agent, against, games=games, adjust=False), decisions, times=1
+    )
 
 
 def tournament_table(game: str) -> Work:

@@ -16,11 +16,13 @@ from cardenvs.core.errors import InputError
 from cardenvs.core.game import Game
 from cardenvs.core.records import Array
 from cardenvs.engine import engine
+from cardenvs.specs import Spec
 
 CALLER = -1
 """In place of a player's number: the arena's caller moves for this seat."""
 
-_NO_RULE = -1
+NO_RULE = -1
+"""In place of a rule's number: the player is asked for its moves."""
 _LONGEST_RUN = 1000  # Moves of one game in compiled code, where Ctrl-C goes unheard.
 
 
@@ -31,6 +33,15 @@ class Results(NamedTuple):
     ended: Array
     endings: int
     """How many ended."""
+
+
+def require_partners(spec: Spec) -> None:
+    """Refuse a `partner` where there is no seat for one."""
+    if spec.num_sides == spec.num_players:
+        raise InputError(
+            f"a partner needs a game with partners, but in {spec.name} with these options"
+            f" each of the {spec.num_players} seats plays alone"
+        )
 
 
 class Arena:
@@ -48,6 +59,8 @@ class Arena:
         """For each game, a set of seats. Play stops once all their episodes have ended."""
         self.watch: Callable[[Array, Array], object] | None = None
         """If set, it sees the rows and actions before each move. Play is slower but the same."""
+        self.hear: Callable[[Array, Array], object] | None = None
+        """The same, for only the players that are asked. It costs nothing."""
         self._stalled = False
         self._first_slots = batch.all * batch.num_players
         self.set_players(players)
@@ -56,11 +69,12 @@ class Arena:
         self.players = list(players)
         # Our own rules are trusted with the records, which is far faster than observing.
         rules = [module.__name__ for module in rule_modules(self.spec.name)]
-        self._rules = np.full(len(players), _NO_RULE)
+        self.rules = np.full(len(players), NO_RULE)
+        """Each player's place in `rule_modules`."""
         for number, player in enumerate(players):
             if type(player.agent) in (RandomAgent, ScriptedAgent):
-                self._rules[number] = rules.index(player.agent.rule_module)
-        self._asked = np.flatnonzero(self._rules == _NO_RULE).tolist()
+                self.rules[number] = rules.index(player.agent.rule_module)
+        self._asked = np.flatnonzero(self.rules == NO_RULE).tolist()
         if longest := max((player.history for player in players), default=0):
             self.batch.keep_events(longest)
 
@@ -108,6 +122,8 @@ class Arena:
         for mover in self._asked:
             if (own := movers == mover).any():
                 actions[own] = self._ask(self.players[mover], rows[own])
+                if self.hear:
+                    self.hear(rows[own], actions[own])
         self._move(rows, actions)
         return rows
 
@@ -129,7 +145,7 @@ class Arena:
         """The games where a player is then to act, those players, and the actions of any rules."""
         waiting = np.empty((3, len(rows)), np.int64)
         number = _rule_follower(self.spec.game, self.spec.name)(
-            self.batch.tables, rows, self.seated, self.followed, self._rules, run, waiting
+            self.batch.tables, rows, self.seated, self.followed, self.rules, run, waiting
         )
         return waiting[0, :number], waiting[1, :number], waiting[2, :number]
 
@@ -171,7 +187,7 @@ def _rule_follower(game: Game, name: str) -> Callable[..., int]:
             s, left = tables[row], run
             while s.playing & followed[row] and seated[row, s.seat] != CALLER:
                 player = seated[row, s.seat]
-                action = -1 if rule_of[player] == _NO_RULE else choose(rule_of[player], s)
+                action = -1 if rule_of[player] == NO_RULE else choose(rule_of[player], s)
                 if action < 0 or not left:
                     waiting[0, listed], waiting[1, listed], waiting[2, listed] = row, player, action
                     listed += 1

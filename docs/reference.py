@@ -24,6 +24,7 @@ PUBLIC = {
         SB3Learner SelfPlayEnv
         Algorithm(from_config,anneal,memory,restore)
     """,
+    "cardenvs.measures.evaluation": "Result",
     "cardenvs.train.rollouts": "Decisions",
     "cardenvs.train.studies.findings": "Findings",
 }

@@ -109,10 +109,11 @@ def test_rewards_are_exactly_those_of_a_plain_aec_loop(game, options, lineup):
     given = [each() if isinstance(each, type) else each for each in lineup]
     players = [agents.player_for(each, game, 0, **options) for each in given]
     places = np.tile(range(len(lineup)), (deals, 1))
-    play = Duplicate(cardenvs.spec(game, **options), players, places, 3)
+    play = Duplicate(cardenvs.spec(game, **options), players, places, 3, duplicate=True)
     play.play()
     assert (play.rewards[..., 0] == expected).all()
-    report = evaluate(game, given[0], lineup=given[1:], games=expected.size, seeds=3, **options)
+    settings = {"games": expected.size, "seeds": 3, "duplicate": True, "adjust": False, **options}
+    report = evaluate(game, given[0], lineup=given[1:], **settings)
     assert [result.reward.mean for result in report.results] == [pytest.approx(expected.mean())]
 
 

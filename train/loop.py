@@ -123,9 +123,8 @@ class TrainingLoop:
                 f"this run's encoding is features, so the agent of {config.algorithm} needs the"
                 ' attribute encoding = "features"'
             )
-        result = evaluate(
-            config.game, agent, self._yardstick, games=config.check_games, **config.options
-        ).results[0]
+        settings = {"games": config.check_games, "adjust": False, **config.options}
+        result = evaluate(config.game, agent, self._yardstick, **settings).results[0]
         wins, reward = result.win_rate, result.reward.mean
         self.curve.append(Point(self.steps, self.seconds, wins.mean, wins.low, wins.high, reward))
         checkpoints.save_checkpoint(folder, self.learner, self.curve)

@@ -12,6 +12,7 @@ from cardenvs.agents.california_jack import (
     places,
     play_statistics,
     rollouts,
+    value_function,
 )
 from cardenvs.agents.kit import Kit
 
@@ -22,6 +23,7 @@ KIT = Kit(
     places=places,
     belief=belief,
     baseline=baseline,
+    value_function=value_function,
     search=rollouts,
     statistics=play_statistics,
     critic=critic,

@@ -12,6 +12,7 @@ from cardenvs.agents.threefour_war import (
     heuristic,
     play_statistics,
     rollouts,
+    unseen,
 )
 
 KIT = Kit(
@@ -19,6 +20,7 @@ KIT = Kit(
     features=features,
     flat=flat,
     baseline=baseline,
+    unseen=unseen,
     search=rollouts,
     statistics=play_statistics,
     champion=Path(__file__).with_name("champion.json"),

@@ -33,14 +33,27 @@ def evaluate(
             metavar="AGENT,...", help="An agent for each other side, clockwise from AGENT."
         ),
     ] = None,
+    partner: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="With partners, it takes the rest of AGENT's side."),
+    ] = None,
     games: Annotated[int, count_option("Episodes against each opponent.")] = 10_000,
     seeds: Seeds = "dev",
+    adjust: Annotated[
+        bool | None,
+        typer.Option(help="Take the cards' luck out. By default, wherever that saves time."),
+    ] = None,
+    duplicate: Annotated[
+        bool | None,
+        typer.Option(help="Play each deal from every side. By default, unless that costs games."),
+    ] = None,
     options: GameOptions = None,
     records: Annotated[Path | None, typer.Option(help="A new folder to keep each game in.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Play AGENT on one side against an opponent on all the others, each deal from every side."""
     given: dict[str, Any] = {"games": games, "seeds": parse_seeds(seeds), "records": records}
+    given |= {"partner": partner, "adjust": adjust, "duplicate": duplicate}
     if lineup:  # Each flag is one agent, or several with commas between, unless it is a path.
         names = ([each] if Path(each).exists() else each.split(",") for each in lineup)
         given["lineup"] = [name.strip() for part in names for name in part]

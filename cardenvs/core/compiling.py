@@ -33,6 +33,14 @@ def inlined(function: F) -> F:
     return _compile(function, forceinline=True)
 
 
+def expanded(function: F) -> F:
+    """A kernel whose source is copied into its callers: for short glue between large kernels.
+
+    Otherwise each layer of glue is compiled together with all that it calls.
+    """
+    return _compile(function, inline="always")
+
+
 def summing(function: F) -> F:
     """A kernel whose sums of floats may be reordered, so that they run several terms at a time."""
     return _compile(function, fastmath={"reassoc", "contract"})

@@ -14,22 +14,46 @@ from cardenvs.specs import Spec
 TABLES = 1024
 COPIES = 256
 """About the most that are made of agents with memories."""
+TRIALS = (32, 256)
+"""After so many deals, play goes on with separate deals if duplicate ones have cost games."""
+SEPARATE = 10**9
+"""With separate deals, each rotation adds this to the number of its set's deal."""
 
 
 class Finished(NamedTuple):
     """Games that have just ended."""
 
     rows: Array
+    sets: Array
+    """The row of `lineups` that each was a rotation of."""
     deals: Array
-    rotations: Array
-    """The side that the first place of the line-up took."""
+    """As `Batch.restart` numbers them."""
+    seats: Array
+    """A seat that the first place of the line-up took."""
+
+
+def rotations(spec: Spec, partnered: bool = False) -> Array:
+    """The place in a line-up of [rotation, seat]. A partner's place comes after every side's."""
+    sides, seats = np.array(spec.sides), np.arange(spec.num_players)
+    first = sides if partnered else np.arange(spec.num_sides)
+    places: Array = (sides - first[:, None]) % spec.num_sides
+    if partnered:
+        places[(places == 0) & (seats != seats[:, None])] = spec.num_sides
+    return places
 
 
 class Duplicate:
-    """`lineups` has the player in [deal, place], clockwise. Only the first `scored` places count.
+    """`lineups` has the player in [set, place], clockwise. Only the first `scored` places count.
+
+    A set is one deal's rotations. A place is a side. With one place more than there are sides, the
+    first takes a single seat, each in turn, and the last is its partner in the rest of that side.
 
     A table plays a deal's rotations one after another, so no batch of observations holds a deal
     twice. Each rotation has its own copies of the agents that remember, so none meets a deal twice.
+
+    With more than two rotations, luck that all seats share can add up and not cancel. So unless
+    `duplicate` says which to play, the first sets are a trial of duplicate deals against separate
+    ones. It decides only for later sets, and so adds no bias.
     """
 
     def __init__(
@@ -40,18 +64,21 @@ class Duplicate:
         seed: int,
         first_deal: int = 0,
         scored: int = 1,
+        duplicate: bool | None = None,
     ) -> None:
-        self.lineups, self._seed, self._first_deal = lineups, seed, first_deal
-        deals, sides = lineups.shape
+        self.lineups, self.seed, self._first_deal = lineups, seed, first_deal
+        self._places = rotations(spec, partnered=lineups.shape[1] > spec.num_sides)
+        sets, self.rotations = len(lineups), len(self._places)
+        self._on_trial = duplicate is None and self.rotations > 2
+        self.duplicated = 0 if duplicate is False else sets
+        """How many sets play one deal throughout. They are the first."""
         remembering = np.array([player.remembers for player in players])[lineups[:TABLES]]
-        copies = remembering.sum(axis=1).max() * spec.num_players
-        batch = Batch(spec, min(deals, max(COPIES // copies, 1) if copies else TABLES))
+        copies = remembering[:, self._places].sum(axis=(1, 2)).max()
+        batch = Batch(spec, min(sets, max(COPIES // copies, 1) if copies else TABLES))
         batch.reset(0)
         self.arena = Arena(batch, players)
-        self.rewards, self.wins = np.zeros((2, deals, sides, scored))
-        """[deal, rotation, place]."""
-        self._places = (np.array(spec.sides) - np.arange(sides)[:, None]) % sides
-        """The place in the line-up of [rotation, seat]."""
+        self.rewards, self.wins = np.zeros((2, sets, self.rotations, scored))
+        """[set, rotation, place]."""
         self._followed = (self._places < scored) @ (1 << np.arange(spec.num_players))
         self._seats = np.array([(self._places == place).argmax(axis=1) for place in range(scored)])
         """A seat of [place, rotation]."""
@@ -62,27 +89,50 @@ class Duplicate:
 
     def __iter__(self) -> Iterator[Finished]:
         """Play, pausing whenever games end."""
-        arena, (deals, sides) = self.arena, self.lineups.shape
-        busy = arena.batch.all
-        deal, rotation, dealt = busy.copy(), np.zeros_like(busy), len(busy)
-        self._begin(busy, deal, rotation)
+        played, sets = 0, len(self.lineups)
+        for trial in TRIALS:
+            if self._on_trial and 2 * trial <= sets:
+                yield from self._play(played, trial)
+                played = trial
+                self._judge(self.rewards[:trial, :, 0])
+        yield from self._play(played, sets)
+
+    def _judge(self, rewards: Array) -> None:
+        """End the trial if it shows either kind of deal to be better, by about a standard error."""
+        duplicate = rewards.sum(axis=1).var()
+        separate, doubt = rewards.var(axis=0).sum(), 1 + len(rewards) ** -0.5
+        if duplicate > separate * doubt:
+            self.duplicated = len(rewards)
+        self._on_trial = separate / doubt**2 < duplicate <= separate * doubt
+
+    def _play(self, first: int, end: int) -> Iterator[Finished]:
+        arena = self.arena
+        busy = arena.batch.all[: end - first]
+        sets, rotation = first + arena.batch.all, np.zeros_like(arena.batch.all)
+        begun = first + len(busy)
+        self._begin(busy, sets[busy], rotation[busy])
         while len(busy):
             running = arena.step(busy)
             if len(running) == len(busy):
                 continue
             over = np.delete(busy, busy.searchsorted(running))
+            ended = sets[over], rotation[over]
             for place, seats in enumerate(self._seats):
-                game = deal[over], rotation[over], place
+                game = (*ended, place)
                 self.rewards[game], self.wins[game] = arena.results(over, seats[rotation])[:2]
-            yield Finished(over, deal[over], rotation[over])
-            rotation[over] = (rotation[over] + 1) % sides
+            yield Finished(over, ended[0], self._deals(*ended), self._seats[0, ended[1]])
+            rotation[over] = (rotation[over] + 1) % self.rotations
             free = over[rotation[over] == 0]
-            deal[free] = np.arange(dealt, dealt + len(free))
-            dealt += len(free)
-            busy, over = busy[deal[busy] < deals], over[deal[over] < deals]
-            self._begin(over, deal[over], rotation[over])
+            sets[free] = np.arange(begun, begun + len(free))
+            begun += len(free)
+            busy, over = busy[sets[busy] < end], over[sets[over] < end]
+            self._begin(over, sets[over], rotation[over])
 
-    def _begin(self, rows: Array, deals: Array, rotations: Array) -> None:
-        self.arena.batch.restart(rows, self._seed, self._first_deal + deals)
+    def _deals(self, sets: Array, rotations: Array) -> Array:
+        deals: Array = self._first_deal + sets + (sets >= self.duplicated) * rotations * SEPARATE
+        return deals
+
+    def _begin(self, rows: Array, sets: Array, rotations: Array) -> None:
+        self.arena.batch.restart(rows, self.seed, self._deals(sets, rotations))
         self.arena.followed[rows] = self._followed[rotations]
-        self.arena.seat(rows, self.lineups[deals[:, None], self._places[rotations]], rotations)
+        self.arena.seat(rows, self.lineups[sets[:, None], self._places[rotations]], rotations)

@@ -1,7 +1,7 @@
 """How well one agent does against others."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -13,11 +13,14 @@ from rich.text import Text
 from cardenvs import agents
 from cardenvs.agents import AgentLike
 from cardenvs.agents.base import Player
+from cardenvs.arena import require_partners
 from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.files import as_path
 from cardenvs.core.records import Array
 from cardenvs.measures.duplicate import Duplicate, Finished
 from cardenvs.measures.intervals import Estimate, mean_of
+from cardenvs.measures.luck.regression import adjusted
+from cardenvs.measures.luck.replaying import Luck, method, saves_time
 from cardenvs.measures.recording import keep_records
 from cardenvs.seeds import evaluation_seed
 from cardenvs.specs import Spec
@@ -35,20 +38,40 @@ class Result:
         games: The episodes played.
         reward: The agent's, for each episode.
         win_rate: Its share of the wins. A win shared by k sides counts 1/k.
+        adjusted_reward: Another unbiased estimate of the reward, with most of the cards' luck
+            taken out, so that its interval is narrower. None where luck was not measured.
+        adjusted_win_rate: The same for the win rate.
+        partner: The name of the agent on the rest of its side, if one was given.
     """
 
     against: str
     games: int
     reward: Estimate
     win_rate: Estimate
+    adjusted_reward: Estimate | None = None
+    adjusted_win_rate: Estimate | None = None
+    partner: str | None = None
 
     @classmethod
     def of(
-        cls, spec: Spec, against: str, games: int, rewards: Array, wins: Array, mirror: bool = False
+        cls,
+        spec: Spec,
+        against: str,
+        games: int,
+        rewards: Array,
+        wins: Array,
+        mirror: bool = False,
+        luck: Array | None = None,
     ) -> Self:
         """From each deal's means. In a `mirror` match, the same agent takes every side."""
         reward = mean_of(rewards, spec.reward_range, mirror)
-        return cls(against, games, reward, mean_of(wins, (0, 1), mirror))
+        win_rate = mean_of(wins, (0, 1), mirror)
+        if luck is None:
+            return cls(against, games, reward, win_rate)
+        by_deal = adjusted(rewards, wins, luck)
+        earned = mean_of(by_deal[0], spec.reward_range, mirror, rewards)
+        won = mean_of(by_deal[1], (0, 1), mirror, wins)
+        return cls(against, games, reward, win_rate, earned, won)
 
 
 @dataclass(frozen=True)
@@ -71,23 +94,28 @@ class Report(Printable):
 
     def __rich__(self) -> Table:
         sides = Spec(self.game, self.options).num_sides
+        partner = self.results[0].partner
+        beside = "" if partner is None else f" with {partner}"
         table = Table(
             "against",
             "games",
             "win rate (95% interval)",
             "reward (95% interval)",
-            title=Text(f"{self.agent} at {self.game}"),
+            title=Text(f"{self.agent}{beside} at {self.game}"),
             caption=f"seeds: {self.seeds}; an even share of wins is {1 / sides:.1%}",
         )
         for result in self.results:
             figures = f"{result.games:,}", f"{result.win_rate:.1%}", f"{result.reward:+.3f}"
             table.add_row(Text(result.against, overflow="fold"), *figures)
+            if result.adjusted_reward and result.adjusted_win_rate:
+                less_luck = f"{result.adjusted_win_rate:.1%}", f"{result.adjusted_reward:+.3f}"
+                table.add_row("  less luck", "", *less_luck)
         return table
 
 
-def deals_for(spec: Spec, games: int) -> int:
-    """Each deal is played from every side, and an interval needs two."""
-    return max(-(-whole_number("games", games, 1, MAX_GAMES) // spec.num_sides), 2)
+def deals_for(games: int, rotations: int) -> int:
+    """Each deal is played in every rotation, and an interval needs two."""
+    return max(-(-whole_number("games", games, 1, MAX_GAMES) // rotations), 2)
 
 
 def is_same(agent: AgentLike, other: AgentLike) -> bool:
@@ -100,8 +128,11 @@ def evaluate(
     against: Iterable[AgentLike] | AgentLike | None = None,
     *,
     lineup: Iterable[AgentLike] | None = None,
+    partner: AgentLike | None = None,
     games: int = 10_000,
     seeds: str | int = "dev",
+    adjust: bool | None = None,
+    duplicate: bool | None = None,
     records: str | PathLike[str] | None = None,
     progress: bool = False,
     **options: Any,
@@ -114,35 +145,60 @@ def evaluate(
         against: Opponents, each of which in turn takes all the other sides. Without this or
             `lineup`, they are the game's scripted baselines.
         lineup: An agent for each of the other sides, clockwise from the agent.
+        partner: In a game with partners, the agent then takes one seat, each in turn, and this one
+            takes the rest of its side.
         games: The episodes against each opponent, rounded up to two or more whole deals.
         seeds: The deals: `dev`, `final` or a number.
+        adjust: Whether to measure luck, for `adjusted_reward`. By default it is measured wherever
+            that gives a narrow interval sooner than more games would.
+        duplicate: Whether to play each deal from every side, or every game on a deal of its own.
+            By default deals are duplicated unless the first ones show that it costs games.
         records: A new folder in which to keep every game.
         progress: Whether to show a progress bar.
         **options: The game's options.
     """
     spec = Spec(game, options)
-    deals, seed = deals_for(spec, games), evaluation_seed(seeds)
+    if partner is not None:
+        require_partners(spec)
+    beside = [] if partner is None or is_same(agent, partner) else [partner]
+    sets = deals_for(games, spec.num_players if beside else spec.num_sides)
+    seed = evaluation_seed(seeds)
+    for name, switch in (("adjust", adjust), ("duplicate", duplicate)):
+        if not isinstance(switch, bool | None):
+            raise InputError(f"{name} must be True, False or None, not {switch!r}")
+    if adjust and not method(spec.game, game):
+        raise InputError(
+            f"{game} cannot adjust for luck: its kit needs a baseline, and either a value_function"
+            " or a rule and unseen"
+        )
     tables = _tables(spec, against, lineup)
     if records is not None and as_path("records", records).exists():
         raise InputError(f"{records} already exists: give a new folder for the records")
 
     # Each table has fresh players, so that its result does not depend on the others.
-    seatings = [_seat(spec, agent, others, seed, options) for _, others in tables]
+    seatings = [_seat(spec, [agent, *others, *beside], seed, options) for _, others in tables]
     results = []
     with progress_bar(progress, transient=True) as bar:
         for number, ((label, others), (players, places)) in enumerate(
             zip(tables, seatings, strict=True), 1
         ):
-            task = bar.add_task(f"against {label}", total=deals * spec.num_sides, status="")
-            play = Duplicate(spec, players, np.broadcast_to(places, (deals, len(places))), seed)
+            lineups = np.broadcast_to(places, (sets, len(places)))
+            play = Duplicate(spec, players, lineups, seed, duplicate=duplicate)
+            task = bar.add_task(f"against {label}", total=play.wins.size, status="")
+            luck = Luck(play) if (saves_time(play.arena) if adjust is None else adjust) else None
             finished: Iterator[Finished] = iter(play)
             if records is not None:
-                finished = keep_records(play, seed, Path(records, f"opponent-{number}"))
+                finished = keep_records(play, Path(records, f"opponent-{number}"))
             for each in finished:
+                if luck:
+                    luck.measure(each)
                 bar.advance(task, len(each.rows))
             rewards, wins = play.rewards.mean(axis=(1, 2)), play.wins.mean(axis=(1, 2))
-            mirror = all(is_same(agent, other) for other in others)
-            results.append(Result.of(spec, label, play.wins.size, rewards, wins, mirror))
+            mirror = all(is_same(agent, other) for other in [*others, *beside])
+            terms = luck.terms if luck else None
+            results.append(Result.of(spec, label, play.wins.size, rewards, wins, mirror, terms))
+    if partner is not None:
+        results = [replace(result, partner=agents.name_of(partner)) for result in results]
     named = seeds if isinstance(seeds, str) else seed
     return Report(game, spec.options, agents.name_of(agent), named, results)
 
@@ -168,9 +224,10 @@ def _tables(
 
 
 def _seat(
-    spec: Spec, agent: AgentLike, others: Sequence[AgentLike], seed: int, options: dict[str, Any]
+    spec: Spec, lineup: Sequence[AgentLike], seed: int, options: dict[str, Any]
 ) -> tuple[list[Player], list[int]]:
-    """The players, and the one in each place. An opponent in several places is loaded once."""
+    """The players, and the one in each place. After the first, an agent is loaded only once."""
+    agent, *others = lineup
     distinct = [o for i, o in enumerate(others) if not any(is_same(o, e) for e in others[:i])]
     places = [1 + [is_same(other, each) for each in distinct].index(True) for other in others]
     players = [

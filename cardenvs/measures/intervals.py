@@ -30,26 +30,40 @@ def student(samples: int) -> float:
     return float(stdtrit(samples - 1, 0.975))
 
 
-def mean_of(by_deal: Array, possible: Range, mirror: bool = False) -> Estimate:
+def mean_of(
+    by_deal: Array, possible: Range, mirror: bool = False, plain: Array | None = None
+) -> Estimate:
     """Over independent deals. In a `mirror` match, the same agent takes every side.
 
     Each end is that of a Bayesian bootstrap with one bad deal added, to stand for what the sample
     has missed (Gaffke, 2005). For wins and losses alone, that is Clopper and Pearson's interval.
+
+    If luck has been taken off, `plain` has the outcomes as they were. Only those show whether rare
+    ones have been met.
     """
     mean = float(np.clip(by_deal.mean(), *possible))
     offsets = by_deal - mean
     if mirror and np.ptp(by_deal) < 1e-9:  # The rotations cancel exactly, as they always will.
         return Estimate(mean, mean, mean)
-    below, above = _margin(-offsets, mean - possible[0]), _margin(offsets, possible[1] - mean)
+    gap, evidence = _scale(offsets)
+    if plain is not None:
+        evidence = min(evidence, _scale(plain - plain.mean())[1])
+    below = _margin(-offsets, mean - possible[0], gap, evidence)
+    above = _margin(offsets, possible[1] - mean, gap, evidence)
     return Estimate(mean, max(mean - below, possible[0]), min(mean + above, possible[1]))
 
 
-def _margin(offsets: Array, room: float) -> float:
+def _scale(offsets: Array) -> tuple[float, float]:
+    """How far a bad deal lies from the mean, and about how many deals show that."""
+    squares, sizes = float(offsets @ offsets), float(np.abs(offsets).sum())
+    return (2 * squares / sizes, sizes**2 / squares) if squares > 1e-12 else (0.0, 0.0)
+
+
+def _margin(offsets: Array, room: float, gap: float, evidence: float) -> float:
     """How far above the sample's mean the true one may be, if no outcome can pass `room`."""
-    deals, squares, sizes = len(offsets), float(offsets @ offsets), float(np.abs(offsets).sum())
+    deals, squares = len(offsets), float(offsets @ offsets)
     # The added deal lies at the limit until the sample shows its own scale. Hands can pay far more
     # than they ever do, and the limit would swamp even a large sample.
-    gap, evidence = (2 * squares / sizes, sizes**2 / squares) if squares > 1e-12 else (0.0, 0.0)
     if math.isinf(room):
         room = 2 * gap or 1.0
     added = min(room, gap + room / (1 + (evidence / _FEW) ** 2))

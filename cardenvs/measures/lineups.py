@@ -38,12 +38,14 @@ def play_lineups(
     spec: Spec, players: Sequence[Player], lineups: Array, seed: int, first_deal: int
 ) -> Played:
     """`lineups` has the player in [deal, place]."""
-    games = Duplicate(spec, players, lineups, seed, first_deal, scored=spec.num_sides)
+    # Where the company changes from deal to deal, a trial would take that for shared luck.
+    duplicate = None if (lineups == lineups[0]).all() else True
+    games = Duplicate(spec, players, lineups, seed, first_deal, spec.num_sides, duplicate)
     arena, statistics = games.arena, len(statistic_names(spec.name))
     totals = np.zeros((len(players), 2, statistics), np.int64)
     counts = np.zeros((arena.batch.num_games, 2, spec.num_players, statistics), np.int64)
     arena.watch = lambda rows, actions: count_statistics(arena.batch, rows, actions, counts)
-    for rows, _, _ in games:
+    for rows, *_ in games:
         np.add.at(totals, arena.seated[rows], counts[rows].swapaxes(1, 2))
         counts[rows] = 0
     return Played(games.rewards.mean(axis=1), games.wins.mean(axis=1), totals)

@@ -71,7 +71,7 @@ def record_game(
     return annotated(env.record(), seated)
 
 
-def keep_records(play: Duplicate, seed: int, folder: Path) -> Iterator[Finished]:
+def keep_records(play: Duplicate, folder: Path) -> Iterator[Finished]:
     """Play, and save each game in `folder` as it ends."""
     arena = play.arena
     logs: list[list[int]] = [[] for _ in arena.batch.all]
@@ -83,14 +83,14 @@ def keep_records(play: Duplicate, seed: int, folder: Path) -> Iterator[Finished]
     arena.watch = note
     for finished in play:
         folder.mkdir(parents=True, exist_ok=True)
-        for row, deal, side in zip(*finished, strict=True):
+        for row, _, deal, seat in zip(*finished, strict=True):
             env = CardEnv(arena.spec)
-            env.reset(seed=seed, options={"deal": deal})
+            env.reset(seed=play.seed, options={"deal": deal})
             for action in logs[row]:
                 env.step(action)
             logs[row] = []
             record = annotated(env.record(), [arena.players[i] for i in arena.seated[row]])
-            record.save(folder / f"deal-{deal}-seat-{arena.spec.sides.index(side)}.json")
+            record.save(folder / f"deal-{deal}-seat-{seat}.json")
         yield finished
 
 

@@ -60,7 +60,7 @@ def tournament(
     players = agents.listed("entrants", entrants)
     if not 2 <= len(players) <= MAX_ENTRANTS:
         raise InputError(f"a tournament needs 2 to {MAX_ENTRANTS} agents, not {len(players)}")
-    sides, deals = spec.num_sides, deals_for(spec, games)
+    sides, deals = spec.num_sides, deals_for(games, spec.num_sides)
     crossed = cross_play(len(players), sides)
     tables = len(crossed) + len(players) * (sides > 2)
     if tables * games > MAX_RESULTS:

@@ -72,6 +72,7 @@ class PSRO:
     def _add(self, member: Any) -> None:
         config, row = self.config, []
         settings = {"games": config.payoff_games, "seeds": self._seed(), **config.options}
+        settings["adjust"] = False
         for other in self.population:
             reward = evaluate(config.game, member, [other], **settings).results[0].reward.mean
             if config.spec().num_sides > 2:  # The two tables are then different games.

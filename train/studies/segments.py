@@ -82,9 +82,8 @@ def _read(folder: Path, paths: list[Path]) -> Files:
 def _measure(loop: TrainingLoop, measuring: Measuring) -> Check:
     (spec, opponents, games, deals), agent = measuring, loop.learner.agent()
     with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
-        report = evaluate(
-            spec.name, agent, opponents.values(), games=games, seeds=deals, **spec.options
-        )
+        settings = {"games": games, "seeds": deals, "adjust": False, **spec.options}
+        report = evaluate(spec.name, agent, opponents.values(), **settings)
         player = agents.player_for(agent, spec.name, 0, **spec.options)
     estimates: dict[str, Estimate] = {}
     for name, result in zip(opponents, report.results, strict=True):

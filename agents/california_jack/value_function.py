@@ -1,0 +1,154 @@
+"""California Jack's value function, with which evaluation takes out the luck of each draw.
+
+`heuristic` plays out the trick, and a small network then values the afterstate: the table before
+the next two cards are turned up. Its inputs are few and one-hot, so its first layer is a short sum.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from cardenvs.agents.california_jack.baseline import game_chances, match_value
+from cardenvs.agents.california_jack.heuristic import choose
+from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
+from cardenvs.core.compiling import inlined, kernel, summing
+from cardenvs.core.game import NOBODY
+from cardenvs.core.records import Array
+from cardenvs.core.sets import count, has, highest, lowest
+from cardenvs.games.california_jack.rules import play, point_cards, point_lead
+from cardenvs.games.california_jack.state import State
+from cardenvs.games.tricks import HIGH, LOW, TENS, pips_in
+
+# Where each group of inputs begins.
+_SIZES = (3 * 5 * 13, 2 * 2 * 4 * 13, 2 * 16, 3 * 2 * 36, 27, 26, 5 * 41, 3 * 14, 3 * 17, 2 * 64)
+_TRUMP, _PLAIN, _SUIT, _COUNTS, _TOP, _STOCK, _GAME, _TO_COME, _PIPS, _LEADS, INPUTS = np.cumsum(
+    [0, *_SIZES]
+).tolist()
+MOST_ACTIVE = 72
+WIDTH, SECOND_WIDTH = 32, 16
+NETWORK = np.dtype(
+    [
+        ("first", np.float16, (INPUTS, WIDTH)),
+        ("second", np.float16, (SECOND_WIDTH, WIDTH)),
+        ("bias", np.float16, SECOND_WIDTH),
+        ("last", np.float16, SECOND_WIDTH + WIDTH),
+    ]
+)
+WEIGHTS = Path(__file__).with_name("value_function.npy")
+"""From `fit_value_function`."""
+
+_weights = np.load(WEIGHTS)
+_FIRST, _SECOND, _BIAS, _LAST = (_weights[name].astype(np.float32) for name in _weights.dtype.names)
+
+
+@inlined
+def covered(s: State) -> int:
+    place: int = min(s.drawn + 1, s.deck_size)
+    return place
+
+
+@inlined
+def _trump_inputs(s: State, hands: tuple[int, int], stock: int, stage: int, active: Array) -> int:
+    used, left = 0, (hands[0] | hands[1] | stock) & SUIT_CARDS[s.trump]
+    while left:
+        card = lowest(left)
+        left &= left - 1
+        # In a short deck, other ranks are High and Low.
+        rank = 12 if has(s.point_cards[HIGH], card) else RANK[card]
+        rank *= 1 - has(s.point_cards[LOW], card)
+        place = 4 if has(stock, card) else 2 * has(hands[1], card) + has(s.shown, card)
+        active[used] = _TRUMP + (stage * 5 + place) * 13 + rank
+        used += 1
+    return used
+
+
+@inlined
+def _plain_inputs(side: int, own: int, other: int, trumps: int, active: Array, used: int) -> int:
+    """Each card by how it stands against the other hand, and then which standings occur."""
+    can_trump, standings, left = other & trumps != 0, 0, own & ~trumps
+    while left:
+        card = lowest(left)
+        left &= left - 1
+        rivals = other & SUIT_CARDS[SUIT[card]]
+        standing = (rivals >> card != 0) + 2 * (rivals & (1 << card) - 1 != 0)
+        standings |= 1 << standing
+        active[used] = _PLAIN + ((side * 2 + can_trump) * 4 + standing) * 13 + RANK[card]
+        used += 1
+    active[used] = _LEADS + side * 64 + standings * 4 + can_trump * 2 + (own & trumps != 0)
+    return used + 1
+
+
+@kernel
+def inputs(s: State, active: Array) -> int:
+    """List those that are 1, from the side of the winner of the last trick. Gives their number."""
+    won, lost = s.hand[s.winner], s.hand[1 - s.winner] & ~(1 << s.deck[s.drawn - 1])
+    stock, trumps = s.cards & ~(s.played | won | lost), SUIT_CARDS[s.trump]
+    stage = (count(stock) > 9) + (count(stock) > 23)
+    used = _trump_inputs(s, (won, lost), stock, stage, active)
+    used = _plain_inputs(0, won, lost, trumps, active, used)
+    used = _plain_inputs(1, lost, won, trumps, active, used)
+    for other in range(1, 4):
+        suit = SUIT_CARDS[s.trump ^ other]
+        lengths = min(count(won & suit), 3) * 4 + min(count(lost & suit), 3)
+        active[used] = _SUIT + lengths * 2 + (stock & suit & TENS != 0)
+        used += 1
+
+    holders, held = 0, (won | lost) & trumps
+    for _ in range(3):
+        best = 1 << highest(held) if held else 0
+        holders, held = holders * 3 + (best != 0) + (best & won != 0), held ^ best
+    counts = min(count(won & trumps), 5) * 6 + min(count(lost & trumps), 5)
+    points = min(count(stock & point_cards(s)), 2)
+    lead, left = s.pips[s.winner] - s.pips[1 - s.winner], pips_in(s.cards & ~s.played)
+    chances = 20 + round(19 * game_chances(lead, left)[0])
+    chances = 40 * (lead > 0) if abs(lead) > left else chances
+    active[used] = _COUNTS + (points * 2 + (won & trumps > lost & trumps)) * 36 + counts
+    active[used + 1] = _TOP + holders
+    active[used + 2] = _STOCK + count(stock) // 2
+    active[used + 3] = _GAME + min(left // 12, 4) * 41 + chances
+    active[used + 4] = _TO_COME + stage * 14 + count(stock & trumps)
+    active[used + 5] = _PIPS + stage * 17 + pips_in(stock) // 5
+    return used + 6
+
+
+@summing
+def _network(active: Array, used: int, hidden: Array) -> float:
+    """The winner's lead in the points that are still open."""
+    for unit in range(WIDTH):
+        hidden[unit] = 0
+    for i in range(used):
+        weights = _FIRST[np.uint32(active[i])]
+        for unit in range(WIDTH):
+            hidden[unit] += weights[unit]
+    lead = zero = np.float32(0)
+    for unit in range(WIDTH):
+        lead += _LAST[SECOND_WIDTH + unit] * hidden[unit]
+        hidden[unit] = max(hidden[unit], zero)
+    for second in range(SECOND_WIDTH):
+        total = _BIAS[second]
+        for unit in range(WIDTH):
+            total += _SECOND[second, unit] * hidden[unit]
+        lead += _LAST[second] * max(total, zero)
+    return float(lead)
+
+
+@kernel
+def play_trick(s: State) -> None:
+    """By `heuristic`. If that leaves nothing to chance, it goes on to the end of the hand."""
+    while s.seat != NOBODY:
+        play(s, choose(s, s.legal))
+        if s.led == NO_CARD and s.drawn < s.deck_size:
+            return
+
+
+@kernel
+def value(s: State, seat: int, work: Array) -> float:
+    play_trick(s)
+    if s.seat == NOBODY and not (s.single_hand or s.playing):
+        return 1.0 if s.score[seat] >= s.target else -1.0
+    lead = float(point_lead(s, seat, 4) * s.single_hand)
+    if s.seat != NOBODY:
+        active = work[WIDTH:]
+        to_come = _network(active, inputs(s, active), work)
+        lead = point_lead(s, seat, 3) + (to_come if seat == s.winner else -to_come)
+    return lead if s.single_hand else match_value(s, seat, lead)[0]

@@ -1,0 +1,174 @@
+"""Replaying finished games in compiled code, to add up the luck of their deals and moves."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+import cardenvs.engine
+from cardenvs.agents.kit import kit
+from cardenvs.agents.scripted import any_rule, rule_modules
+from cardenvs.arena import NO_RULE, Arena
+from cardenvs.core.compiling import expanded, kernel, loop
+from cardenvs.core.game import NOBODY, Game, Table
+from cardenvs.core.records import Array
+from cardenvs.core.sets import has
+from cardenvs.core.stream import Stream, seed_stream, shuffle
+from cardenvs.engine import engine
+from cardenvs.measures.duplicate import Duplicate, Finished
+from cardenvs.measures.luck.draws import by_draws
+from cardenvs.measures.luck.method import (
+    LONGEST_HAND,
+    NOW,
+    OPENING,
+    RECORDS,
+    REPLAY,
+    TRIAL,
+    Method,
+    Replay,
+)
+from cardenvs.measures.luck.rollouts import by_rollouts
+
+TERMS = 3
+_WORK = 1024
+
+
+@cache
+def method(game: Game, name: str) -> Method | None:
+    """How the game's luck is measured, if its kit has the parts."""
+    parts = kit(name)
+    if parts.baseline and parts.value_function:
+        return by_draws(game, parts.value_function)
+    if parts.baseline and parts.unseen and parts.rules:
+        return by_rollouts(game, parts.unseen, rule_modules(name)[-1], parts.baseline)
+    return None
+
+
+def saves_time(arena: Arena) -> bool:
+    """Whether measuring luck narrows an interval sooner than more games would.
+
+    Compiled rules play a game in far less time than it takes to measure.
+    """
+    return bool(method(arena.spec.game, arena.spec.name) and (arena.rules == NO_RULE).any())
+
+
+class Luck:
+    """Follows duplicate play, and measures the luck of the first place in the line-up.
+
+    The agents are never asked again: the rules' moves are worked out, and the others' are noted.
+    """
+
+    def __init__(self, play: Duplicate) -> None:
+        self._play, arena = play, play.arena
+        self.terms = np.zeros((len(play.lineups), TERMS))
+        """For each set of rotations, the mean of each hand's luck times 1, v and v squared, summed
+        over the hands. v is the seat's value as the hand began: a strong agent's luck counts for
+        more when it is behind."""
+        self._moves = np.zeros((arena.batch.num_games, 64), np.int64)
+        self._lengths = np.zeros(arena.batch.num_games, np.int64)
+        self._blank, self._stack = arena.spec.tables(1), arena.spec.tables(RECORDS)
+        self._work = np.zeros(1, REPLAY), np.zeros(_WORK, np.float32)
+        arena.hear = self._note
+
+    def measure(self, finished: Finished) -> None:
+        play, arena, rows = self._play, self._play.arena, finished.rows
+        terms = np.zeros((len(rows), TERMS))
+        _replayer(arena.spec.game, arena.spec.name)(
+            self._blank,
+            np.uint64(play.seed),
+            finished.deals,
+            finished.seats,
+            finished.sets < play.duplicated,
+            arena.rules[arena.seated[rows]],
+            self._moves[rows],
+            self._stack,
+            *self._work,
+            terms,
+        )
+        self.terms[finished.sets] += terms / play.rotations
+        self._lengths[rows] = 0
+
+    def _note(self, rows: Array, actions: Array) -> None:
+        places = self._lengths[rows]
+        if places.max() == self._moves.shape[1]:
+            self._moves = np.hstack([self._moves, self._moves])
+        self._moves[rows, places], self._lengths[rows] = actions, places + 1
+
+
+@kernel
+def _shuffle(s: Table, stream: Stream) -> None:
+    shuffle(stream, s.deck[: s.deck_size], s.deck_needed)
+
+
+@cache
+def _replayer(game: Game, name: str) -> Callable[..., None]:
+    rules, open_one = rule_modules(name), engine(game).open_one
+    choose, strongest = any_rule(rules), len(rules) - 1
+    measuring: Any = method(game, name)
+    value, move_luck, other_deals = measuring
+    baseline: Any = kit(name).baseline
+    constants = baseline.CONSTANTS
+
+    @expanded
+    def value_when_dealt(stack: Array, seat: int, work: Array) -> float:
+        game.deal(stack[TRIAL])
+        worth: float = value(stack[TRIAL], seat, work)
+        return worth
+
+    @expanded
+    def deal_luck(stack: Array, replay: Replay, work: Array) -> float:
+        stack[TRIAL] = stack[OPENING]
+        luck = value_when_dealt(stack, replay.seat, work)
+        for _ in range(other_deals):
+            stack[TRIAL] = stack[OPENING]
+            _shuffle(stack[TRIAL], replay.stream)
+            luck -= value_when_dealt(stack, replay.seat, work) / other_deals
+        return luck
+
+    @loop(game, cardenvs.engine, *rules)
+    def replay_games(
+        blank: Array,
+        seed: np.uint64,
+        deals: Array,
+        seats: Array,
+        duplicated: Array,
+        rule_of: Array,
+        noted: Array,
+        stack: Array,
+        replays: Array,
+        work: Array,
+        terms: Array,
+    ) -> None:
+        s, replay = stack[NOW], replays[0]
+        for i in range(len(deals)):
+            stack[NOW] = blank[0]
+            open_one(stack, True, seed, deals[i])
+            replay.seat, replay.known, heard = seats[i], 0, 0
+            for seat in range(s.num_players):
+                replay.known |= (rule_of[i, seat] == strongest) << seat
+            while has(s.playing, replay.seat):
+                before = baseline.value(s, replay.seat, constants)[0] if s.hands_played else 0.0
+                _shuffle(s, s.shuffles)
+                stack[OPENING] = s
+                # Every rotation draws the same other decks, so that their noise cancels too.
+                seed_stream(replay.stream, s.shuffles[0], 0)
+                luck, replay.moves_made = 0.0, 0
+                if s.hands_played or not duplicated[i]:  # The first deal's cancels by itself.
+                    luck = deal_luck(stack, replay, work)
+                seed_stream(replay.stream, replay.stream[0], replay.seat)
+                game.deal(s)
+                while s.seat != NOBODY and has(s.playing, replay.seat):
+                    if rule_of[i, s.seat] == NO_RULE:
+                        action, heard = noted[i, heard], heard + 1
+                    else:
+                        action = choose(rule_of[i, s.seat], s)
+                    luck += move_luck(stack, replay, action, work)
+                    if replay.moves_made < LONGEST_HAND:
+                        replay.moves[replay.moves_made] = action
+                    replay.moves_made += 1
+                    game.play(s, action)
+                for power in range(TERMS):
+                    terms[i, power] += luck * before**power
+
+    return replay_games
