@@ -15,17 +15,19 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.agents.encoding import FeatureEncoder
 from cardenvs.agents.value_baseline import control_variates
-from cardenvs.core.cards import NO_CARD, RANKS
+from cardenvs.core.cards import NO_CARD, RANKS, SUIT_CARDS
 from cardenvs.core.compiling import kernel, loop
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, has
 from cardenvs.core.stream import choose
 from cardenvs.engine import engine
-from cardenvs.games import california_jack, threefour_war
+from cardenvs.games import california_jack, seven_up, threefour_war
 from cardenvs.games.california_jack.state import State as JackState
+from cardenvs.games.seven_up.sampling import ALL_CARDS, CARDS_OF, discard_count
+from cardenvs.games.seven_up.state import State as SevenState
 from cardenvs.games.threefour_war.state import DUMMY_SIZE
 from cardenvs.games.threefour_war.state import State as WarState
-from cardenvs.games.tricks import PIPS
+from cardenvs.games.tricks import PIPS, pips_in
 
 TABLES = 64
 
@@ -53,6 +55,16 @@ def war_options(draws: np.random.Generator) -> dict[str, Any]:
         "peek_limit": draws.choice(["table", "player"]),
         "folders_match": draws.random() < 0.5,
         "max_hands": draws.integers(1, 201),
+    }
+
+
+def seven_options(draws: np.random.Generator) -> dict[str, Any]:
+    return {
+        "num_players": draws.integers(2, 8),
+        "teams": draws.random() < 0.5,
+        "target": draws.integers(2, draws.choice([9, 101])),
+        "low": draws.choice(["taker", "holder"]),
+        "follow": draws.choice(["all_fours", "suit_or_trump"]),
     }
 
 
@@ -93,6 +105,29 @@ def war_is_sound(s: WarState) -> bool:
         and poorest >= 0
         and count(cards) == dealt
         and (not s.playing or has(s.in_hand & s.at_table, s.seat))
+    )
+
+
+@kernel
+def seven_is_sound(s: SevenState) -> bool:
+    """Each card is in one place, hands fit what is known of them, and no point is lost or made."""
+    cards, places, pips, best = s.played | s.turned, count(s.played) + count(s.turned), 0, 0
+    for place in range(s.drawn, s.deck_size):
+        cards, places = cards | 1 << s.deck[place], places + 1
+    for seat in range(s.num_players):
+        hand, discards, trumps = s.hand[seat], s.discards[seat], SUIT_CARDS[s.trump]
+        cards, places = cards | hand | discards, places + count(hand) + count(discards)
+        pips, best = pips + s.pips[seat], max(best, s.score[seat])
+        if count(hand) != s.held[seat] or count(discards) != discard_count(s, seat):
+            return False
+        if hand & CARDS_OF[s.voids[seat]] or (discards & trumps and hand & ~trumps):
+            return False
+    return bool(
+        cards == ALL_CARDS
+        and places == s.deck_size
+        and s.drawn <= s.deck_needed
+        and pips == pips_in(s.played & ~s.trick)
+        and (s.single_hand or (best <= s.target and (best < s.target) == (s.playing != 0)))
     )
 
 
@@ -147,10 +182,11 @@ def main() -> None:
     parser.add_argument("--decisions", type=float, default=1e9, help="in all")
     parser.add_argument("--settings", type=int, default=500, help="of each game's options")
     arguments, draws = parser.parse_args(), np.random.default_rng(0)
-    each = arguments.decisions / arguments.settings / 2
+    each = arguments.decisions / arguments.settings / 3
     for name, soak, options in (
         ("california_jack", soaker(california_jack, jack_is_sound), jack_options),
         ("threefour_war", soaker(threefour_war, war_is_sound), war_options),
+        ("seven_up", soaker(seven_up, seven_is_sound), seven_options),
     ):
         start, made = time.process_time(), 0
         for seed in range(arguments.settings):

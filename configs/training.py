@@ -49,7 +49,7 @@ class Config(Settings):
     )
     opponent: str | list[str] | dict[str, float] | None = Field(
         None,
-        description="If given, this agent takes the other seats. A list, or a table of weights,"
+        description="If given, this agent takes the other sides. A list, or a table of weights,"
         " is a pool to draw from for each episode, and may include `self`",
     )
     seed: int = Field(0, ge=0, le=TRAINING_SEEDS - 1, description="For deals, weights and moves")

@@ -13,7 +13,7 @@ import cardenvs
 from cardenvs.agents.policy_files import policy_files
 
 ROOT = Path(__file__).parents[1]
-CJ, WAR = "california_jack", "threefour_war"
+CJ, WAR, SEVEN = "california_jack", "threefour_war", "seven_up"
 MINI = {"ranks": "2TJA", "suits": 2, "hand_size": 2, "episode": "hand"}
 MICRO = MINI | {"ranks": "2JA"}
 TINY = {
@@ -40,6 +40,13 @@ TABLES = [
     (WAR, {"peek_limit": "player", "max_bets": 0, "num_players": 6}),
     (WAR, {"folders_match": True, "max_bets": 10, "stack": 500}),
     (WAR, {"stack": 1_000_000, "starting_pot": 1_000_000, "num_players": 10, "max_hands": 2}),
+    (SEVEN, {}),
+    (SEVEN, {"num_players": 2, "target": 3}),
+    (SEVEN, {"num_players": 3, "low": "holder", "episode": "hand"}),
+    (SEVEN, {"teams": False, "follow": "suit_or_trump", "target": 2}),
+    (SEVEN, {"num_players": 5, "target": 11}),
+    (SEVEN, {"num_players": 6, "episode": "hand"}),
+    (SEVEN, {"num_players": 7, "target": 4}),
 ]
 every_table = pytest.mark.parametrize(("game", "options"), TABLES, ids=str)
 
@@ -79,7 +86,20 @@ def jack_options(draw):
     }
 
 
-any_table = st.tuples(st.just(CJ), jack_options()) | st.tuples(st.just(WAR), war_options)
+seven_options = st.fixed_dictionaries(
+    {
+        "num_players": st.integers(2, 7),
+        "teams": st.booleans(),
+        "target": st.integers(2, 8),
+        "low": st.sampled_from(["taker", "holder"]),
+        "follow": st.sampled_from(["all_fours", "suit_or_trump"]),
+        "episode": episodes,
+    }
+)
+any_table = st.one_of(
+    st.tuples(st.just(game), options)
+    for game, options in ((CJ, jack_options()), (WAR, war_options), (SEVEN, seven_options))
+)
 
 
 def random_action(mask, rng):

@@ -10,9 +10,9 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.games.threefour_war.state import CALL, CALL_HIGH, CALL_LOW, FOLD, NO_PEEK, STAY
 from cardenvs.train import evaluate
-from tests.helpers import CJ, WAR, cards, dealt, every_table, positions, python, turns
+from tests.helpers import CJ, SEVEN, WAR, cards, dealt, every_table, positions, python, turns
 
-EVERY_AGENT = [(game, name) for game in (CJ, WAR) for name in agents.names(game)]
+EVERY_AGENT = [(game, name) for game in cardenvs.GAMES for name in agents.names(game)]
 
 
 def load(name, game, seed=0, **options):
@@ -127,6 +127,7 @@ def test_the_heuristic_spends_a_trump_only_for_a_card_worth_having(top, reply):
     ("game", "options", "against", "figure", "least"),
     [
         (CJ, {"episode": "hand"}, "random", "reward", 1.8),
+        (SEVEN, {"episode": "hand"}, "random", "reward", 1.25),
         (WAR, {}, "folder", "win_rate", 0.75),
         (WAR, {}, "caller", "win_rate", 0.70),
         *(

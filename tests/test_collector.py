@@ -6,7 +6,7 @@ import pytest
 import cardenvs
 from cardenvs.train import Collector, Turn, evaluate
 from cardenvs.train.rollouts import Rollout, RolloutWriter
-from tests.helpers import CJ, WAR, python
+from tests.helpers import CJ, SEVEN, WAR, python
 
 MOVES = [  # For one game of three seats: a seat, its value, and the rewards that its move pays.
     (0, 0.1, {}),
@@ -28,8 +28,12 @@ MOVES = [  # For one game of three seats: a seat, its value, and the rewards tha
 def test_targets_follow_each_seats_own_rewards_and_values(gae_lambda, targets):
     writer, zero = RolloutWriter(9, 1, 3, 1), np.zeros(1, int)
     for number, (seat, value, paid) in enumerate(MOVES):
-        turn = Turn(np.full((1, 1), number), [1], zero, zero + seat, zero, number > 6)
-        writer.add(turn, (0, 0, value, 0, 1))
+        turn = Turn(np.full((1, 1), number), zero + 1, zero, zero + seat, zero, number > 6)
+        columns = tuple(np.array([[0, 0, value, 0, 1]]).T)
+        if turn.lookahead:
+            writer.bootstrap(turn, columns, np.arange(3) == seat)
+        else:
+            writer.add(turn, columns)
         rewards = np.array([[paid.get(s, 0) for s in range(3)]], np.float32)
         writer.pay(zero, rewards, rewards != 0)
     rollout = Rollout(writer.rows, 7)
@@ -46,6 +50,7 @@ def lowest(turn):
 @pytest.mark.parametrize("opponent", [None, "heuristic", {"heuristic": 1, "self": 1}], ids=str)
 def test_a_rollouts_end_leads_to_what_really_comes_next(game, opponent):
     options = {"stack": 8} if game == WAR else {"episode": "hand"}
+    options |= {"teams": False} if game == SEVEN and opponent else {}
     short, long = (
         Collector(game, 64, 0, opponent=opponent, **options).collect(lowest, moves)
         for moves in (5, 200)
@@ -65,6 +70,32 @@ def test_against_an_opponent_the_learner_is_paid_what_evaluation_finds():
     paid = rollout.rewards[rollout.terminated & (rollout.episodes > 0)]
     assert paid.mean() == pytest.approx(expected.mean, abs=0.25)
     assert expected.high < -0.5
+
+
+@pytest.mark.parametrize("opponent", [None, "heuristic"])
+def test_partners_both_learn_and_are_both_paid(opponent):
+    collector = Collector(SEVEN, 64, 0, opponent=opponent, episode="hand")
+    rollout = collector.collect(lambda t: collector.sample(uniform(t.action_masks)), 100)
+    if opponent:
+        assert (rollout.seats % 2 == rollout.games % 2).all()
+    last = rollout.terminated & (rollout.episodes == 1)
+    paid = np.full((64, 4), np.nan)
+    paid[rollout.games[last], rollout.seats[last]] = rollout.rewards[last]
+    np.testing.assert_array_equal(paid[:, :2], paid[:, 2:])
+    assert np.isfinite(paid).sum() == (128 if opponent else 256)
+    assert np.nanstd(paid) > 1
+
+
+def test_against_an_opponent_a_partner_on_turn_stands_in_at_a_rollouts_end():
+    collector = Collector(SEVEN, 64, 0, opponent="heuristic", variants=[{}, {"num_players": 3}])
+    rollout = collector.collect(lowest, 9)
+    assert ((rollout.following < 0) == rollout.terminated).all()
+    cut = rollout.following >= len(rollout)
+    np.testing.assert_array_equal(
+        rollout.transitions().next_observations[cut], collector.last.observation[rollout.games[cut]]
+    )
+    waiting = np.bincount(rollout.games[cut], minlength=64)
+    assert (waiting[::2].max(), waiting[1::2].max()) == (2, 1)
 
 
 def uniform(masks):

@@ -22,6 +22,7 @@ from cardenvs.train import evaluate, exploit, tournament
 from tests.helpers import (
     CJ,
     MICRO,
+    SEVEN,
     WAR,
     any_table,
     cards,
@@ -166,17 +167,21 @@ def test_places_hold_the_playable_cards_first_from_cheap_to_dear():
     assert lines["point_cards"] == "yours=2 unseen"
 
 
-@pytest.mark.parametrize("stock", ["face_up", "top_only"])
-def test_renaming_the_suits_changes_no_feature(stock):
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [(CJ, {}), (CJ, {"stock": "top_only"}), (SEVEN, {}), (SEVEN, {"num_players": 2})],
+)
+def test_renaming_the_suits_changes_no_feature(game, options):
     rng = np.random.default_rng(0)
     for seed in range(20):
         deck, suits = rng.permutation(52), rng.permutation(4)
         renamed = 13 * suits[np.arange(52) // 13] + np.arange(52) % 13
+        renamed = np.append(renamed, range(52, 56))  # Only cards are renamed.
         env, twin = (
-            cardenvs.make(CJ, encoding="features", episode="hand", stock=stock) for _ in "ab"
+            cardenvs.make(game, encoding="features", episode="hand", **options) for _ in "ab"
         )
-        env.reset(options={"dealer": 0, "decks": [deck]})
-        twin.reset(options={"dealer": 0, "decks": [renamed[deck]]})
+        env.reset(options={"dealer": 0, "decks": [deck] * 2})
+        twin.reset(options={"dealer": 0, "decks": [renamed[deck]] * 2})
         for action in turns(env, seed):
             np.testing.assert_equal(twin.last()[0], env.last()[0])
             twin.step(twin.from_raw(renamed[env.to_raw(action)]))

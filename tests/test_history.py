@@ -201,7 +201,7 @@ def own_move(env):
 
 @pytest.mark.parametrize("agent", [Recaller(), Recallers()])
 def test_an_agent_that_asks_for_history_plays_as_in_its_own_loop(game, agent, tmp_path):
-    short = {"target": 4} if game == CJ else {"max_hands": 3}
+    short = {"max_hands": 3} if game == WAR else {"target": 4}
     evaluate(game, agent, "random", games=4, records=tmp_path / "games", **short)
     records = [*map(read_record, tmp_path.rglob("*.json")), record_game(game, [agent], 0, **short)]
     own = 0

@@ -11,7 +11,19 @@ import cardenvs
 from cardenvs.core.sets import members
 from cardenvs.core.stream import new_stream
 from cardenvs.games.threefour_war.state import HIGH, VALUE
-from tests.helpers import CJ, MINI, WAR, any_table, cards, dealt, every_table, field, seeds, turns
+from tests.helpers import (
+    CJ,
+    MINI,
+    SEVEN,
+    WAR,
+    any_table,
+    cards,
+    dealt,
+    every_table,
+    field,
+    seeds,
+    turns,
+)
 
 
 def rearrange_hidden_cards(env, seat, rng):
@@ -23,6 +35,15 @@ def rearrange_hidden_cards(env, seat, rng):
         mixed = rng.permutation(np.array([*hidden, *covered], np.int64))
         s.hand[1 - seat] = s.hand[1 - seat] & s.shown | sum(1 << mixed[: len(hidden)])
         covered[:] = mixed[len(hidden) :]
+        return
+    if env.spec.name == SEVEN:
+        others = [player for player in range(s.num_players) if player != seat]
+        piles = [(sets, player) for sets in (s.hand, s.discards) for player in others]
+        hidden = [card for sets, player in piles for card in members(sets[player])]
+        mixed = iter(rng.permutation([*hidden, *s.deck[s.drawn :].tolist()]).tolist())
+        for sets, player in piles:
+            sets[player] = sum(1 << next(mixed) for _ in members(sets[player]))
+        s.deck[s.drawn :] = list(mixed)
         return
     places = [s.cards[player, :1] for player in range(s.num_players) if player != seat]
     places += [s.dummy[0, s.flipped[0] : 4], s.dummy[1, s.flipped[1] :], s.deck[s.drawn :]]
@@ -83,6 +104,9 @@ def test_the_state_from_a_seats_side_begins_with_its_view_and_holds_the_others_c
         theirs = batch.observe((step.seat + place) % seats)
         if game == CJ:
             assert (truths[:, layout["opponent_hand"]] == theirs[:, layout["hand"]]).all()
+        elif game == SEVEN:
+            hands = truths[:, layout["other_hands"]].reshape(12, 6, 52)
+            assert (hands[:, place - 1] == theirs[:, layout["hand"]]).all()
         else:
             values = theirs[:, layout["down_card"]].argmax(axis=1) + 2
             np.testing.assert_allclose(11 * truths[:, layout["down_cards"]][:, place], values, 1e-6)

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import cardenvs
+from cardenvs.games.seven_up.state import BEG, RUN
 from cardenvs.train import evaluate
-from tests.helpers import CJ, MINI, WAR
+from tests.helpers import CJ, MINI, SEVEN, WAR
 
 pyspiel = pytest.importorskip("pyspiel")
 adapter = pytest.importorskip("cardenvs.envs.ismcts")
@@ -27,7 +28,10 @@ def states(game, seed):
 
 @pytest.mark.parametrize(
     ("game", "options"),
-    [(CJ, {}), (CJ, {"stock": "top_only"}), (WAR, {}), (WAR, {"num_players": 10})],
+    [
+        *[(CJ, {}), (CJ, {"stock": "top_only"}), (WAR, {}), (WAR, {"num_players": 10})],
+        *[(SEVEN, {}), (SEVEN, {"num_players": 7})],
+    ],
 )
 def test_openspiel_accepts_it(game, options):
     pyspiel.random_sim_test(pyspiel.load_game(f"cardenvs_{game}", options), 2, True, False)
@@ -103,3 +107,28 @@ def test_a_public_observer_is_refused_and_not_shown_a_hand():
     public = pyspiel.IIGObservationType(True, False, pyspiel.PrivateInfoType.NONE)
     with pytest.raises(cardenvs.InputError, match="one player's view"):
         pyspiel.load_game(f"cardenvs_{CJ}").make_py_observer(public)
+
+
+def after(actions, **options):
+    state = pyspiel.load_game(f"cardenvs_{SEVEN}", options).new_initial_state()
+    for action in actions:
+        state.apply_action(action)
+    return state
+
+
+def test_chance_deals_again_after_a_bunch():
+    state = after([*range(37), BEG, RUN], num_players=6)
+    assert len(state.chance_outcomes()) == 52
+    for card in range(51, 14, -1):
+        state.apply_action(card)
+    assert (state.current_player(), state.legal_actions()) == (0, [31, 32, 33, 49, 50, 51])
+
+
+def test_only_its_maker_sees_a_discard():
+    deck = [*range(37), 51, *range(37, 50)]
+    one, other = (after([*deck, BEG, RUN, card]) for card in (0, 1))
+    for view in ("information_state_string", "observation_string", "observation_tensor"):
+        same = [getattr(one, view)(player) == getattr(other, view)(player) for player in range(4)]
+        assert same == [False, True, True, True]
+    twins = [state.resample_from_infostate(1, lambda: 0.5) for state in (one, other)]
+    assert twins[0].information_state_string(0) == twins[1].information_state_string(0)

@@ -8,9 +8,13 @@ import pytest
 
 import cardenvs
 from benchmarks import soak
-from tests.helpers import CJ, ROOT, WAR, every_table
+from tests.helpers import CJ, ROOT, SEVEN, WAR, every_table
 
-GOLDEN = ROOT / "tests" / "data" / "playthroughs-v0.json"
+GOLDEN = {
+    table: digests
+    for path in (ROOT / "tests" / "data").glob("playthroughs-*v0.json")
+    for table, digests in json.loads(path.read_text()).items()
+}
 
 
 def playthrough(game, options):
@@ -30,12 +34,16 @@ def playthrough(game, options):
 @every_table
 def test_version_0_plays_as_it_always_has(game, options):
     assert cardenvs.spec(game).game.VERSION == 0
-    assert playthrough(game, options) == json.loads(GOLDEN.read_text())[f"{game} {options}"]
+    assert playthrough(game, options) == GOLDEN[f"{game} {options}"]
 
 
 @pytest.mark.parametrize(
     ("game", "is_sound", "field"),
-    [(CJ, soak.jack_is_sound, "pips"), (WAR, soak.war_is_sound, "stack")],
+    [
+        (CJ, soak.jack_is_sound, "pips"),
+        (WAR, soak.war_is_sound, "stack"),
+        (SEVEN, soak.seven_is_sound, "pips"),
+    ],
 )
 def test_the_soak_passes_sound_games_and_catches_a_spoilt_one(game, is_sound, field):
     batch = cardenvs.make_batch(game, 100)

@@ -7,11 +7,12 @@ import pytest
 
 import cardenvs
 from cardenvs.core.sets import members
-from tests.helpers import CJ, ROOT, WAR
+from cardenvs.games.seven_up.state import BUNCHED, COUNTED, TURNED_JACK
+from tests.helpers import CJ, ROOT, SEVEN, WAR
 
 CASES = [
     json.loads(line)
-    for game in (CJ, WAR)
+    for game in (CJ, WAR, SEVEN)
     for line in (ROOT / "tests" / "data" / f"{game}.jsonl").read_text().splitlines()
 ]
 
@@ -19,6 +20,10 @@ CASES = [
 def summary(game, s):
     if game == CJ:
         return {"scores": s.score.tolist(), "pips": s.pips.tolist()}
+    if game == SEVEN:
+        ended = {COUNTED: "count", BUNCHED: "bunch", TURNED_JACK: "jack"}[s.phase]
+        pips = {"pips": s.pips[: s.num_sides].tolist()} if ended == "count" else {}
+        return {"scores": s.score[: s.num_sides].tolist(), "ended": ended, **pips}
     winners = members(s.winners[0] | s.winners[1])
     return {"stacks": s.stack[: s.num_players].tolist(), "pot": s.pot, "winners": winners}
 
@@ -35,6 +40,8 @@ def test_replays_exactly(case):
         rewards += np.array(list(env.rewards.values()))
         if env.table.hands_played > len(hands):
             hands.append(summary(case["game"], env.finished_hand))
+    if env.deals > len(hands):  # The last deal ended the match.
+        hands.append(summary(case["game"], env.table))
     expected = case["expect"]
     assert (seats, legal, hands) == (expected["seats"], expected["legal"], expected["hands"])
     assert rewards == pytest.approx(expected["rewards"])

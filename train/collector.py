@@ -37,7 +37,7 @@ class Collector:
         game: The game to play.
         games: How many to play at once.
         seed: For the deals and all draws. By default they differ every time.
-        opponent: An agent for all seats but one, or a list or a dict of weights to draw one from
+        opponent: An agent for all sides but one, or a list or a dict of weights to draw one from
             for each episode. There, `"self"` means an episode of self-play.
         variants: Changes to `options`. The games are shared out equally among them.
         encoding: `raw` or `features`: the form of the policy's observations and actions.
@@ -78,11 +78,9 @@ class Collector:
         self.batch = Batch(max(self.specs, key=lambda spec: spec.num_players), games)
         self.encoder = encoder or Encoder(self.spec.raw)
         self.baseline, self.control_variate = baseline, control_variate
-        self.opponents: FixedOpponents | None = None
-        if opponent is not None:
-            turn, variant = np.divmod(self.batch.all, len(self.specs))
-            seats = turn % np.array([spec.num_players for spec in self.specs])[variant]
-            self.opponents = FixedOpponents(self.batch, opponent, seats, options)
+        self.opponents = (
+            None if opponent is None else FixedOpponents(self.batch, opponent, self.specs, options)
+        )
         self.reset(seed)
 
     @classmethod
@@ -123,7 +121,8 @@ class Collector:
         """Make so many decisions in every game.
 
         A seat that is off turn at the end has no value to bootstrap from. So a copy of its game is
-        played on to its next turn or its end, and every decision has its right successor.
+        played on to its next turn or its end, and every decision has its right successor. Against
+        an opponent, a seat whose partner is on turn takes that partner's decision as its successor.
 
         Args:
             policy: Takes a `Turn`, and gives actions, or a tuple of actions, log-probabilities and
@@ -264,16 +263,17 @@ class Collector:
         return np.zeros((len(rows), batch.num_players), np.float32)
 
     def _look_ahead(self, policy: Policy, writer: RolloutWriter) -> None:
-        """Against an opponent, the one seat that waits is on turn, so no opponent moves here."""
+        """Against an opponent, the side that waits is on turn, so no opponent moves here."""
         batch = copy.deepcopy(self.batch)
         rows = batch.all
         while len(rows := rows[(writer.waiting[rows] != NONE).any(axis=1)]):
             seats = batch.seat[rows]
             turn = self._turn(rows, *batch.view(rows, seats), seats, lookahead=True)
             decided = (*_decided(policy(turn), len(rows)), *self.baselines(batch, rows))
-            due = writer.waiting[rows, seats] != NONE
-            arrived = Turn._make([*(part[due] for part in turn[:-1]), True])
-            writer.add(arrived, tuple(column[due] for column in decided))
+            due = seats[:, None] == np.arange(batch.num_players)
+            if self.opponents:
+                due |= self.opponents.sides(rows)
+            writer.bootstrap(turn, decided, due)
             going = (writer.waiting[rows] != NONE).any(axis=1)
             rows = rows[going]
             actions = batch.checked(rows, self._raw_actions(batch, rows, decided[0][going]))

@@ -1,6 +1,6 @@
 """Fixed opponents in a collector's games, drawn from a pool for each episode."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,23 @@ from cardenvs.arena import CALLER, Arena
 from cardenvs.batch import Batch
 from cardenvs.configs.training import SELF
 from cardenvs.core.records import Array
+from cardenvs.specs import Spec
 
 
 class FixedOpponents:
     """Between calls, every game is at the learner's turn.
 
-    The learner has one seat, which the games share out, or every seat if `self` was drawn.
+    The learner has one side, which the games share out, or every seat if `self` was drawn.
     """
 
     def __init__(
-        self, batch: Batch, opponents: Opponents, seats: Array, options: Mapping[str, Any]
+        self, batch: Batch, opponents: Opponents, specs: Sequence[Spec], options: Mapping[str, Any]
     ) -> None:
-        self._batch, self._seats, self._pool = batch, seats, OpponentPool(opponents)
+        self._batch, self._pool = batch, OpponentPool(opponents)
+        self._sides = np.zeros((batch.num_games, batch.num_players), np.bool_)
+        for first, spec in enumerate(specs):
+            sides = self._sides[first :: len(specs), : spec.num_players]
+            sides[:] = np.arange(len(sides))[:, None] % spec.num_sides == spec.sides
         fixed = [not (isinstance(agent, str) and agent == SELF) for agent in self._pool.agents]
         players = [
             agents.player_for(agent, batch.spec.name, number, **options)
@@ -67,6 +72,12 @@ class FixedOpponents:
         self._play_to_the_learner(rows[done])
         return rewards, terminated, done
 
+    def sides(self, rows: Array) -> Array:
+        """For [row, seat]: whether it is on the learner's side against an opponent."""
+        opposed = self._player_of[self.drawn[rows]] != CALLER
+        sides: Array = self._sides[rows] & opposed[:, None]
+        return sides
+
     def _learning(self) -> Array:
         """For [game, seat]: whether it is the learner's, and its episode goes on."""
         seats = self._batch.tables["playing"] & self._arena.followed
@@ -85,7 +96,7 @@ class FixedOpponents:
         return self._pool.pick(self._draws.random(len(rows)))
 
     def _seat(self, rows: Array, drawn: Array) -> None:
-        self.drawn[rows], players, seats = drawn, self._player_of[drawn], self._seats[rows]
-        own = seats[:, None] == np.arange(self._batch.num_players)
-        self._arena.followed[rows] = np.where(players == CALLER, -1, 1 << seats)
+        self.drawn[rows], players, own = drawn, self._player_of[drawn], self._sides[rows]
+        seats = own @ (1 << np.arange(self._batch.num_players))
+        self._arena.followed[rows] = np.where(players == CALLER, -1, seats)
         self._arena.seat(rows, np.where(own, CALLER, players[:, None]))

@@ -150,6 +150,21 @@ class RolloutWriter:
 
     def add(self, turn: Turn, columns: tuple[Array, ...]) -> None:
         """`columns` are the fields of `Decisions` from `actions` to `scales`."""
+        new, earlier = self._append(turn, columns), self.waiting[turn.games, turn.seats]
+        self.rows.following[earlier[earlier != NONE]] = new[earlier != NONE]
+        self.waiting[turn.games, turn.seats] = new
+
+    def bootstrap(self, turn: Turn, columns: tuple[Array, ...], seats: Array) -> None:
+        """Let decisions past the end follow the latest ones of `seats`, a mask for each."""
+        due = seats & (self.waiting[turn.games] != NONE)
+        wanted = due.any(axis=1)
+        kept = Turn._make([*(part[wanted] for part in turn[:-1]), True])
+        new = self._append(kept, tuple(column[wanted] for column in columns))
+        places, waiters = np.nonzero(due[wanted])
+        self.rows.following[self.waiting[kept.games[places], waiters]] = new[places]
+        self.waiting[kept.games[places], waiters] = NONE
+
+    def _append(self, turn: Turn, columns: tuple[Array, ...]) -> Array:
         rows, new = self.rows, np.arange(self.length, self.length + len(turn.games))
         place, width = slice(self.length, self.length + len(new)), turn.observations.shape[1]
         if width > rows.observations.shape[1]:  # Our features widen with the legal actions.
@@ -159,10 +174,8 @@ class RolloutWriter:
         rows.observations[place, :width] = turn.observations
         for field, column in zip(fields(rows)[1:], (*turn[1:5], *columns), strict=False):
             getattr(rows, field.name)[place] = column
-        earlier = self.waiting[turn.games, turn.seats]
-        rows.following[earlier[earlier != NONE]] = new[earlier != NONE]
-        self.waiting[turn.games, turn.seats] = NONE if turn.lookahead else new
         self.length += len(new)
+        return new
 
     def pay(self, games: Array, rewards: Array, terminated: Array) -> None:
         _pay(games, rewards, terminated, self.waiting, self.rows.rewards, self.rows.terminated)

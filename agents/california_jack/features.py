@@ -4,6 +4,7 @@ Suits appear only as trumps or as plain suits in a sorted order, and each playab
 by how it stands among the cards still out. So what is learnt of one suit holds for all.
 """
 
+from cardenvs.agents.tricks import height
 from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.intrinsics import put
@@ -39,12 +40,6 @@ def _chance_of_holding(s: State, cards: int) -> float:
 def any_held(expected: float) -> float:
     """Roughly, the chance of one or more cards, from the number to expect."""
     return expected / (1 + 0.5 * expected)
-
-
-@inlined
-def height(cards: int) -> float:
-    """The rank of the highest of `cards`, all of one suit, from 0 for none up to 1."""
-    return (RANK[highest(cards)] + 1) / 13 if cards else 0.0
 
 
 @kernel

@@ -4,11 +4,8 @@ No suit is named, so what is learnt of one holds for all. The figures that matte
 and have the largest scales, since a small network that is shown everything at once learns noise.
 """
 
-from cardenvs.agents.california_jack.features import (
-    height,
-    points_needed,
-    their_known,
-)
+from cardenvs.agents.california_jack.features import points_needed, their_known
+from cardenvs.agents.tricks import height
 from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined
 from cardenvs.core.intrinsics import as_record

@@ -13,6 +13,7 @@ from cardenvs.agents.california_jack.flat import (
     trump_strength,
     worth,
 )
+from cardenvs.agents.tricks import insert_sorted
 from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined
 from cardenvs.core.intrinsics import as_record
@@ -112,12 +113,7 @@ def sort_hand(s: State, seat: int, cards: Array) -> bool:
         for standing in (hand, known, hidden):
             key = key << 13 | standing >> start & _RANKS
         key = key << 3 | has(possible, card) << 2 | has(s.shown, card) << 1 | (start == top_start)
-        key = key << 6 | card
-        place = held
-        while place and cards[place - 1] > key:
-            cards[place] = cards[place - 1]
-            place -= 1
-        cards[place] = key
+        insert_sorted(cards, held, key << 6 | card)
     for place in range(count(hand)):
         cards[place] &= 63
     return True

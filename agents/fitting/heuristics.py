@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from cardenvs.agents import uniform
 from cardenvs.agents.fitting import scripts
 from cardenvs.agents.fitting.evolution import evolve
 from cardenvs.agents.kit import kit
@@ -27,17 +28,17 @@ HELD_OUT = 100_000
 
 @dataclass(frozen=True)
 class Trial:
-    """A table where one seat plays by the weights on trial, and the rest by the rule `against`."""
+    """A table where one side plays by the weights on trial, and the rest by the rule `against`."""
 
     game: str
     options: Mapping[str, Any]
     against: str = "heuristic"
 
     def rewards(self, weights: Any, rivals: Any, games: int, seed: int) -> Array:
-        """That seat's, in each game. A rival `heuristic` has the weights `rivals`."""
-        spec, rules = Spec(self.game, self.options), kit(self.game).rules
+        """That side's, in each game. A rival `heuristic` has the weights `rivals`."""
+        spec, rules = Spec(self.game, self.options), {"random": uniform, **kit(self.game).rules}
         rewards, play = np.empty(games), _player(spec.game, rules["heuristic"], rules[self.against])
-        play(scripts.dealt(spec, games, seed), weights, rivals, rewards)
+        play(scripts.dealt(spec, games, seed), np.array(spec.sides), weights, rivals, rewards)
         return rewards
 
 
@@ -78,15 +79,14 @@ def _player(game: Game, heuristic: Any, rival: Any) -> Callable[..., None]:
     advance, against_itself = engine(game).advance, rival is heuristic
 
     @loop(game, heuristic, rival)
-    def play(tables: Array, weights: Any, rivals: Any, rewards: Array) -> None:
+    def play(tables: Array, sides: Array, weights: Any, rivals: Any, rewards: Array) -> None:
         for i in range(len(tables)):
             s = tables[i]
             seat = i % s.num_players
             while has(s.playing, seat):
-                if s.seat == seat or against_itself:
-                    action = heuristic.choose_with(
-                        s, s.legal, weights if s.seat == seat else rivals
-                    )
+                on_trial = sides[s.seat] == sides[seat]
+                if on_trial or against_itself:
+                    action = heuristic.choose_with(s, s.legal, weights if on_trial else rivals)
                 else:
                     action = rival.choose(s, s.legal)
                 advance(s, action)

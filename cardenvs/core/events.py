@@ -7,6 +7,7 @@ whose size is a power of two. Every seat sees that each event happened, but not 
 from cardenvs.core.cards import NUM_CARDS
 from cardenvs.core.compiling import inlined
 from cardenvs.core.records import Array
+from cardenvs.core.sets import lowest
 
 UNSEEN = NUM_CARDS
 """The value of another seat's private event."""
@@ -21,3 +22,11 @@ def log_event(log: Array, kind: int, seat: int, value: int, private: bool) -> No
     event = kind | seat << SEAT_SHIFT | private << PRIVATE_SHIFT | value << VALUE_SHIFT
     log[HEADER + (log[COUNT] & len(log) - HEADER - 1)] = event
     log[COUNT] += 1
+
+
+@inlined
+def log_cards(log: Array, kind: int, seat: int, cards: int) -> None:
+    """A private event for each of a set of cards, in rising order."""
+    while cards:
+        log_event(log, kind, seat, lowest(cards), True)
+        cards &= cards - 1

@@ -36,6 +36,7 @@ class Game(Hashable, Protocol):
     It may also have two functions of its checked options. `sides(options)` gives each seat's side,
     numbered from 0, where partners share a reward. `reward_range(options)` gives the least and the
     most that a seat can be paid for an episode from the usual start, to which intervals then keep.
+    If some moves are made face down, `is_private(s)` says whether the next one is.
 
     For `state(seats)` it needs the kernel `reveal_to(s, seat, row)`, which is `reveal` from that
     seat's side. For a history it needs `EVENTS`, which maps the names of kinds 1, 2, ... to their

@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 
 from cardenvs.core.compiling import F
 from cardenvs.core.interpreting import interpreted
+from cardenvs.core.records import snapshot
 
 _WORD = (1 << 64) - 1
 
@@ -40,6 +41,16 @@ def _as_record(_: Any, row: Any, dtype: Any) -> Any:
         return builder.bitcast(data, context.get_value_type(signature.return_type))
 
     return (dtype.dtype(row, dtype), build) if row.layout == "C" else None
+
+
+def _local_copy(_: Any, record: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        copy = cgutils.alloca_once(builder, context.get_data_type(record))
+        copy.align = 8
+        cgutils.raw_memcpy(builder, copy, args[0], context.get_constant(types.intp, 1), record.size)
+        return copy
+
+    return record(record), build
 
 
 def _put(_: Any, row: Any, at: Any, values: Any) -> Any:
@@ -122,6 +133,12 @@ def highest(bits: int) -> int:
 def as_record(row: Any, dtype: np.dtype[Any]) -> Any:
     """A contiguous row's memory, seen as one record of the given dtype."""
     return np.frombuffer(row, dtype, 1)[0]
+
+
+@_compiled_as(_local_copy)
+def local_copy(record: Any) -> Any:
+    """A copy of a record on the stack, which lasts until the calling kernel returns."""
+    return snapshot(record)
 
 
 @_compiled_as(_put)

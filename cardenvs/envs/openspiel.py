@@ -1,6 +1,7 @@
 """Single hands as OpenSpiel games. Importing this registers each as `cardenvs_` and its name.
 
-Chance deals the order of the deck, card by card, and then the last seat deals the hand from it.
+Chance deals the order of the deck, card by card, and then the last seat deals the hand from it. If
+the cards are thrown in, chance deals another deck.
 """
 
 import hashlib
@@ -14,6 +15,7 @@ from cardenvs.agents.determinization import determinize
 from cardenvs.core.cards import NUM_CARDS, card_name
 from cardenvs.core.errors import InputError, action_number, needs_extra
 from cardenvs.core.records import Array
+from cardenvs.core.scene import EVERYONE
 from cardenvs.core.sets import members
 from cardenvs.engine import ILLEGAL, engine
 from cardenvs.registry import ADAPTERS, GAMES
@@ -25,7 +27,8 @@ with needs_extra("openspiel"):
 
 _MAX_DECISIONS = 1000  # ThreeFour War's longest hand has fewer than half as many.
 _REMEMBERED = 1 << 15
-_TERMINAL = int(pyspiel.PlayerId.TERMINAL)
+_MAX_DEALS = 2  # Seven Up deals again after a bunch, but only once.
+_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 
 
 def _game_type(name: str) -> Any:
@@ -83,7 +86,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return NUM_CARDS
+        return _MAX_DEALS * NUM_CARDS
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Any:
         if kind and not (
@@ -110,9 +113,9 @@ class _Position(NamedTuple):
     deck: bytes = b""
     record: bytes = b""  # Empty until the hand is dealt.
     first: int = 0  # The player who sits in the record's seat 0.
-    turn: int = int(pyspiel.PlayerId.CHANCE)
+    turn: int = _CHANCE
     legal: int = 0
-    moves: bytes = b""
+    moves: tuple[tuple[int, int], ...] = ()  # Each action, and the set of players who saw it.
     sunk: Any = 0.0  # By player, the payoffs that a resampled record no longer shows.
 
     def __deepcopy__(self, memo: object) -> "_Position":
@@ -120,12 +123,14 @@ class _Position(NamedTuple):
 
     def holding(self, record: bytes) -> "_Position":
         """With a new record, which each player sees and remembers."""
-        seat, legal, sights = _outlook(self.spec, record)
+        seat, legal, playing, sights = _outlook(self.spec, record)
+        idle = _CHANCE if playing else _TERMINAL
         players = range(len(sights))
         return self._replace(
             record=record,
+            deck=b"" if playing and not legal else self.deck,
             legal=legal,
-            turn=(seat + self.first) % len(players) if legal else _TERMINAL,
+            turn=(seat + self.first) % len(players) if legal else idle,
             memories=tuple(_digest(self.memories[i] + sights[i - self.first]) for i in players),
         )
 
@@ -153,18 +158,20 @@ def _seen(spec: Spec, record: bytes, seat: int) -> Array:
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _outlook(spec: Spec, record: bytes) -> tuple[int, int, list[bytes]]:
-    """The seat to act, its legal actions, and a digest of each seat's observation."""
+def _outlook(spec: Spec, record: bytes) -> tuple[int, int, int, list[bytes]]:
+    """The seat to act, its legal actions, the seats playing, and a digest of each observation."""
     sights = [_digest(_seen(spec, record, seat).tobytes()) for seat in range(spec.num_players)]
     tables = _tables(spec, record)
-    return tables["seat"].item(), tables["legal"].item(), sights
+    return tables["seat"].item(), tables["legal"].item(), tables["playing"].item(), sights
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _after(spec: Spec, record: bytes, action: int) -> bytes | None:
+def _after(spec: Spec, record: bytes, action: int) -> tuple[bytes, bool] | None:
+    """The record after a legal move, and whether that was made face down."""
     tables = _tables(spec, record)
+    private = hasattr(spec.game, "is_private") and spec.game.is_private(tables[0])
     moved = engine(spec.game).move_one(tables, action, *_blank_view(spec)) != ILLEGAL
-    return tables.tobytes() if moved else None
+    return (tables.tobytes(), private) if moved else None
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -206,10 +213,12 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def _apply_action(self, action: int) -> None:
         at = self.at
-        if not at.record:
+        if at.turn == _CHANCE:
             self._deal(action)
-        elif record := _after(at.spec, at.record, action_number(action)):
-            self.at = at._replace(moves=at.moves + bytes([action])).holding(record)
+        elif after := _after(at.spec, at.record, action_number(action)):
+            record, private = after
+            move = action, 1 << at.turn if private else EVERYONE
+            self.at = at._replace(moves=(*at.moves, move)).holding(record)
         else:
             raise at.spec.illegal(action, at.legal, f"for player {at.turn}")
 
@@ -218,9 +227,10 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             raise InputError(f"chance cannot deal {card}: the cards left are {self._undealt()}")
         self.at, spec = self.at._replace(deck=self.at.deck + bytes([card])), self.at.spec
         if len(self.at.deck) == spec.cards_used:
-            tables, loops = spec.tables(1), engine(spec.game)
-            loops.open_one(tables, False, np.uint64(0), 0)
-            tables["dealer"] = spec.num_players - 1
+            tables, loops = _tables(spec, self.at.record or spec.blank), engine(spec.game)
+            if not self.at.record:
+                loops.open_one(tables, False, np.uint64(0), 0)
+                tables["dealer"] = spec.num_players - 1
             tables["deck"][0, : len(spec.cards)] = [*self.at.deck, *self._undealt()]
             loops.deal_one(tables, False, *_blank_view(spec))
             self.at = self.at.holding(tables.tobytes())
@@ -236,8 +246,11 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return scene_text(at.spec.game.scene(_tables(at.spec, at.record)[0]).seen_from(seat))
 
     def recalled_by(self, player: int) -> str:
-        """Every move, and a digest of every observation that the player has made."""
-        moves = ", ".join([self.at.spec.actions[move] for move in self.at.moves])
+        """Every move that the player has seen, and a digest of its every observation."""
+        names = self.at.spec.actions
+        moves = ", ".join(
+            [names[move] if seen >> player & 1 else "?" for move, seen in self.at.moves]
+        )
         return f"player {player} | {moves} | {self.at.memories[player].hex()}"
 
     def _payoffs(self) -> Array:
@@ -254,7 +267,8 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         memories = list(state.at.memories)
         memories[player] = self.at.memories[player]
         sunk = self._payoffs() - state._payoffs()
-        state.at = state.at._replace(moves=self.at.moves, memories=tuple(memories), sunk=sunk)
+        moves = tuple(move if move[1] >> player & 1 else (0, 0) for move in self.at.moves)
+        state.at = state.at._replace(moves=moves, memories=tuple(memories), sunk=sunk)
         return state
 
     def __str__(self) -> str:

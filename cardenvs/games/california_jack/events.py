@@ -2,9 +2,8 @@
 
 from cardenvs.core.cards import NO_CARD
 from cardenvs.core.compiling import inlined, kernel
-from cardenvs.core.events import log_event
+from cardenvs.core.events import log_cards, log_event
 from cardenvs.core.records import Array
-from cardenvs.core.sets import lowest
 
 from .state import State
 
@@ -26,10 +25,7 @@ def log_deal(s: State, log: Array) -> None:
     for seat in (s.dealer ^ 1, s.dealer & 1):
         log_event(log, SCORE, seat, s.score[seat], False)
     for seat in (s.dealer ^ 1, s.dealer & 1):
-        cards = s.hand[seat]
-        while cards:
-            log_event(log, DEALT, seat, lowest(cards), True)
-            cards &= cards - 1
+        log_cards(log, DEALT, seat, s.hand[seat])
     log_event(log, TOP, s.dealer, s.deck[s.drawn], False)
 
 

@@ -2,7 +2,7 @@
 
 from cardenvs.core.cards import CARD_NAMES
 
-from .events import EVENTS, log_deal, log_move
+from .events import EVENTS, is_private, log_deal, log_move
 from .hidden import imagine, recall
 from .observation import OBSERVATION, TRUTH, observe, reveal, reveal_to
 from .options import Options, reward_range, set_options, set_position, sides

@@ -2,15 +2,15 @@
 
 from cardenvs.core.cards import NO_CARD, NUM_CARDS
 from cardenvs.core.compiling import inlined, kernel
-from cardenvs.core.events import log_event
+from cardenvs.core.events import log_cards, log_event
 from cardenvs.core.records import Array
 
-from .state import BUNCHED, HAND_SIZE, PACKET, PLAYING, STAND, State, left_of, side_of
+from .state import BUNCHED, DISCARDING, HAND_SIZE, PACKET, PLAYING, STAND, State, left_of, side_of
 
 EVENTS = {
     "deal": "The seat deals: a new hand, or again after a bunch. The value is 0",
     "score": "The score of the seat's side, with the point for a jack that this deal turns up",
-    "dealt": "A card dealt to the seat, which only it sees",
+    "dealt": "A card dealt to the seat, which only it sees. They come in rising order",
     "turn": "The dealer turns up a card",
     "stand": "Eldest stands. The value is 0, as for the next four",
     "beg": "Eldest begs",
@@ -33,17 +33,20 @@ def log_deal(s: State, log: Array) -> None:
     for _ in range(s.num_players):
         seat = left_of(s, seat)
         log_event(log, SCORE, seat, s.score[side_of(s, seat)], False)
-    _log_cards(s, 0, HAND_SIZE, log)
+    _log_packets(s, 0, HAND_SIZE, log)
 
 
 @kernel
-def _log_cards(s: State, start: int, each: int, log: Array) -> None:
+def _log_packets(s: State, start: int, each: int, log: Array) -> None:
     """So many cards each from the deck's place `start`, and then one turned up."""
-    seat = s.dealer
-    for place in range(each * s.num_players):
-        seat = seat if place % PACKET else left_of(s, seat)
-        log_event(log, DEALT, seat, s.deck[start + place], True)
-    log_event(log, TURN, s.dealer, s.deck[start + each * s.num_players], False)
+    seat, stop = s.dealer, start + each * s.num_players
+    for first in range(start, start + PACKET * s.num_players, PACKET):
+        seat, cards = left_of(s, seat), 0
+        for packet in range(first, stop, PACKET * s.num_players):
+            for place in range(packet, packet + PACKET):
+                cards |= 1 << s.deck[place]
+        log_cards(log, DEALT, seat, cards)
+    log_event(log, TURN, s.dealer, s.deck[stop], False)
 
 
 @inlined
@@ -55,6 +58,10 @@ def log_move(before: State, action: int, after: State, log: Array) -> None:
     else:
         log_event(log, FIRST_CHOICE + action - STAND, before.seat, 0, False)
         for start in range(before.drawn, after.drawn, PACKET * after.num_players + 1):
-            _log_cards(after, start, PACKET, log)
+            _log_packets(after, start, PACKET, log)
         if after.phase == BUNCHED:
             log_event(log, BUNCH, before.seat, 0, False)
+
+
+def is_private(s: State) -> bool:
+    return bool(s.phase == DISCARDING)

@@ -114,13 +114,13 @@ def give_turn(s: State, seat: int) -> None:
     elif s.phase == BEGGING:
         s.legal = 1 << STAND | 1 << BEG
     elif s.phase == ANSWERING:
-        s.legal = _may_give(s) << GIVE | 1 << RUN
+        s.legal = may_give(s) << GIVE | 1 << RUN
     else:
         s.legal = hand & ~SUIT_CARDS[s.trump] or hand
 
 
 @inlined
-def _may_give(s: State) -> bool:
+def may_give(s: State) -> bool:
     for side in range(0 if s.single_hand else s.num_sides):
         if side != side_of(s, s.dealer) and s.score[side] + 1 >= s.target:
             return False

@@ -1,0 +1,22 @@
+"""Seven Up's kit."""
+
+from cardenvs.agents.kit import Kit
+from cardenvs.agents.seven_up import (
+    baseline,
+    features,
+    flat,
+    heuristic,
+    places,
+    play_statistics,
+    rollouts,
+)
+
+KIT = Kit(
+    rules={"heuristic": heuristic},
+    features=features,
+    flat=flat,
+    places=places,
+    baseline=baseline,
+    search=rollouts,
+    statistics=play_statistics,
+)

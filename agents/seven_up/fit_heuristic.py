@@ -1,0 +1,24 @@
+"""Tune Seven Up's `heuristic` weights by an evolution strategy from a first guess.
+
+Each kind of table has weights of its own. They play against their earlier versions, and also
+against `random`, so that they do not count on a sound opponent.
+"""
+
+from typing import Any
+
+from cardenvs.agents.fitting.heuristics import Trial, main
+from cardenvs.agents.seven_up.weights import ROUGH, TABLE_KINDS, WEIGHTS
+
+HAND = {"episode": "hand"}
+TABLES: dict[str, list[dict[str, Any]]] = {
+    "partners": [HAND, {}, HAND | {"num_players": 6}],
+    "two": [HAND | {"num_players": 2}, {"num_players": 2}],
+    "alone": [HAND | {"teams": False}, {"num_players": 3}, HAND | {"num_players": 7}],
+}
+
+if __name__ == "__main__":
+    for name, shipped in zip(TABLE_KINDS, WEIGHTS, strict=True):
+        trials = [Trial("seven_up", options) for options in TABLES[name]]
+        trials += [Trial("seven_up", TABLES[name][0], "random")] * 2
+        print(f"# For {name.upper()}:")
+        main(__doc__, trials, ROUGH, shipped, generations=250, games=400)
