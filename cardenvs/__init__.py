@@ -11,10 +11,15 @@ from cardenvs.core.errors import IllegalActionError, InputError, one_of
 from cardenvs.registry import GAMES, register_game
 
 if TYPE_CHECKING:
+    from os import PathLike
+
+    from cardenvs.agents import AgentLike
     from cardenvs.batch import Batch
     from cardenvs.envs.aec import CardEnv
     from cardenvs.envs.parallel import CardParallelEnv
+    from cardenvs.records import Record
     from cardenvs.specs import Spec
+    from cardenvs.view.exports import Replay
 
 __all__ = [
     "GAMES",
@@ -24,6 +29,7 @@ __all__ = [
     "make_batch",
     "make_parallel",
     "register_game",
+    "replay",
     "spec",
 ]
 __version__ = "0.1.0"
@@ -126,3 +132,21 @@ def make_batch(
 
     checked = spec(game, encoding=encoding, **options)
     return Batch(checked, num_games, threads, illegal_action, history)
+
+
+def replay(
+    record: Record | str | PathLike[str],
+    *,
+    seat: int | None = None,
+    analyse: AgentLike | None = None,
+) -> Replay:
+    """A game's analysis board, which shows inline in a notebook and can be saved.
+
+    Args:
+        record: A record, such as `env.record()`, or its file.
+        seat: If it is given, all that this seat did not see is left out.
+        analyse: An agent, whose opinion of each move is added, with what the move cost.
+    """
+    from cardenvs.measures.analysis import analysed
+
+    return analysed(record, seat, analyse)

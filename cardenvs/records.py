@@ -3,7 +3,7 @@
 import json
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import ConfigDict, Field
 
@@ -40,6 +40,29 @@ class Record(Settings):
         """Write a new JSON file."""
         require_new(as_path("path", path))
         write_whole(Path(path), f"{self.model_dump_json()}\n".encode())
+
+
+class Verdict(NamedTuple):
+    """What an analyst makes of one decision, from only what the mover saw."""
+
+    choice: str
+    """The move that it likes best."""
+    probabilities: dict[str, float]
+    """Empty if it does not give them."""
+    value: float
+    cost: float = 0.0
+    """How much more reward its choice earns than the move that was played."""
+    margin: float = 0.0
+    """A cost within this of 0 may be the luck of the sampling."""
+
+
+class Analysis(NamedTuple):
+    """An agent's verdicts on a record, by the step's number from 1."""
+
+    agent: str
+    verdicts: dict[int, Verdict]
+    method: str
+    """How the costs and values were found, in words."""
 
 
 def require_new(path: Path) -> None:

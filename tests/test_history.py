@@ -70,19 +70,13 @@ def test_a_showdown_shows_the_dummies_and_those_who_stayed():
     assert [kind for kind, _, _ in events].count("deal") == 2
 
 
-def all_folded(scene):
-    """Pictures then show the dummies, but there is no showdown."""
-    return all(pile.mood == "idle" for pile in scene.seats)
-
-
 def seen_by(env, seat, actions):
     """What a person in the seat is shown, by the code that draws the table. Stops if refused."""
     shown = [env.spec.game.scene(env.table).seen_from(seat)]
     for action in actions:
         if all(env.terminations.values()) or not env.last()[0]["action_mask"][action]:
             return None
-        scenes = (beat.scene.seen_from(seat) for beat in told_step(env, action))
-        shown += [action, *(scene.seats if all_folded(scene) else scene for scene in scenes)]
+        shown += [action, *(beat.scene.seen_from(seat) for beat in told_step(env, action))]
     return shown
 
 

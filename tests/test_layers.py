@@ -43,7 +43,7 @@ def is_allowed(name, target):
     if target[0] != "cardenvs":
         return name[1] not in ("core", "games") or target[0] not in RL_LIBRARIES
     if name[1] == "games" and target[1:2] == ("games",):
-        return target[2] in (name[2], "tricks")
+        return target[2] in (name[2], "tricks", "trick_story")
     # What the front door offers draws on the environments.
     return LEVELS.get("".join(target[1:2]), LEVELS["envs"]) <= LEVELS[name[1]]
 

@@ -1,7 +1,6 @@
 """Records, their stories and their pictures."""
 
 import json
-import re
 
 import gymnasium
 import numpy as np
@@ -9,20 +8,13 @@ import pytest
 from PIL import Image
 
 import cardenvs
-from cardenvs.core.cards import card_in_words
-from cardenvs.core.scene import EVERYONE
 from cardenvs.measures.recording import record_game
 from cardenvs.records import read_record
 from cardenvs.train import evaluate
 from cardenvs.view.exports import export
-from cardenvs.view.replay import replay, story
-from tests.helpers import CJ, MINI, WAR, every_table, turns
-
-
-def replayed(record):
-    for env, action in replay(record):
-        env.step(action)
-    return env
+from cardenvs.view.replay import story
+from tests.helpers import CJ, MINI, WAR, turns
+from tests.replays import finished
 
 
 @pytest.mark.parametrize(
@@ -34,7 +26,7 @@ def test_a_saved_game_replays_exactly(game, position, tmp_path):
     while env.table.playing:
         env.step(-1)
     env.record().save(tmp_path / "game.json")
-    again = replayed(read_record(tmp_path / "game.json"))
+    again = finished(read_record(tmp_path / "game.json"))
     assert (again.state() == env.state()).all()
     assert again.last()[1:3] == env.last()[1:3]
     with pytest.raises(cardenvs.InputError, match="never overwritten"):
@@ -46,7 +38,7 @@ def test_eval_keeps_the_very_games_that_it_reports(opponent, tmp_path):
     kept = evaluate(WAR, "caller", opponent, games=8, records=tmp_path / "kept").results[0]
     assert kept == evaluate(WAR, "caller", opponent, games=8).results[0]
     records = list(map(read_record, tmp_path.rglob("*.json")))
-    rewards = [replayed(r).rewards[f"player_{r.players.index('caller')}"] for r in records]
+    rewards = [finished(r).rewards[f"player_{r.players.index('caller')}"] for r in records]
     assert (len(rewards), np.mean(rewards)) == pytest.approx((8, kept.reward.mean))
 
 
@@ -69,31 +61,6 @@ def test_a_damaged_record_is_refused_at_its_first_fault(damage, message, tmp_pat
     (tmp_path / "game.json").write_text(json.dumps(saved))
     with pytest.raises(cardenvs.InputError, match=message):
         story(read_record(tmp_path / "game.json"))
-
-
-@every_table
-def test_the_story_names_no_hidden_card(game, options):
-    record = record_game(game, ["random"], seed=0, **options)
-    moments = story(record)
-    assert sum(moment.mover is not None for moment in moments) == len(record.actions)
-    for (sentence, scene, _), *_ in moments:
-        cards = [card for pile in scene.seats + scene.middle for card in pile.cards]
-        assert not [
-            c for c in cards if c.seen_by != EVERYONE and card_in_words(c.number) in sentence
-        ]
-
-
-def test_the_story_accounts_for_every_dollar_of_a_showdown():
-    moments = story(record_game(WAR, ["caller", "random"], seed=3, stack=500))
-    sentences = " ".join(moment.beat.sentence for moment in moments).split(" deals. ")[1:]
-    pots = [m.beat.scene.middle[1].money for m in moments if m.beat.reveals]
-    contested = [hand for hand in sentences if "half goes" in hand]
-    for pot, hand in zip(pots, contested, strict=True):
-        won = sum(map(int, re.findall(r"wins \$(\d+)", hand)))
-        won += 2 * sum(map(int, re.findall(r"win \$(\d+) each", hand)))
-        matched = sum(map(int, re.findall(r"pays \$(\d+)(?!\d| to)", hand)))
-        assert f"${pot - won + matched} carries" in hand
-    assert len(pots) > 2
 
 
 def test_frames_show_the_cards_with_no_display(game, monkeypatch):

@@ -84,7 +84,7 @@ class _Person:
         for beat in beats:
             if beat.reveals:
                 print(f"\n{scene_text(beat.scene.seen_from(self.seat))}\n")
-            print(beat.sentence)
+            print(beat.seen_from(self.seat).sentence)
 
     def choose(self) -> int:
         game, table = self.env.spec.game, self.env.table

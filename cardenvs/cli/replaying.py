@@ -19,6 +19,10 @@ def replay(
     seat: Annotated[
         int | None, typer.Option(help="Leave out all that this seat cannot see.")
     ] = None,
+    analyse: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="Add its opinion of each move, and mark the costliest."),
+    ] = None,
     players: Annotated[
         list[str] | None,
         typer.Option("--agent", metavar="AGENT", help="For a fresh game: each seat's, in order."),
@@ -27,12 +31,12 @@ def replay(
     options: GameOptions = None,
     record: RecordFile = None,
 ) -> None:
-    """Write a page that steps through a game, or a GIF of it."""
+    """Write a page on which to step through a game and analyse it, or a GIF."""
     from cardenvs.measures.recording import record_game
     from cardenvs.records import read_record, require_new
-    from cardenvs.view.exports import check_target, export
+    from cardenvs.view.exports import check_target
 
-    check_target(out)
+    check_target(out, analyse is not None)
     if source in cardenvs.GAMES:
         game = record_game(source, players or None, seed, **parse_options(source, options))
     elif not Path(source).exists():
@@ -43,7 +47,7 @@ def replay(
         game = read_record(source)
     if record:
         require_new(record)
-    export(game, out, seat)
+    cardenvs.replay(game, seat=seat, analyse=analyse).save(out)
     if record:
         game.save(record)
     typer.echo(f"Wrote {out}.")

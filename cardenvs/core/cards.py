@@ -26,6 +26,10 @@ def card_name(card: int) -> str:
 CARD_NAMES = tuple(map(card_name, range(NUM_CARDS)))
 
 
+def card_symbol(card: int) -> str:
+    return RANKS[RANK[card]].replace("T", "10") + "♣♦♥♠"[SUIT[card]]
+
+
 def card_in_words(card: int) -> str:
     ranks = (*range(2, 11), "jack", "queen", "king", "ace")
     return f"the {ranks[RANK[card]]} of {SUIT_NAMES[SUIT[card]]}"

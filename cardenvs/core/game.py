@@ -42,6 +42,10 @@ class Game(Hashable, Protocol):
     seat's side. For a history it needs `EVENTS`, which maps the names of kinds 1, 2, ... to their
     meanings, and two kernels that call `events.log_event`: `log_deal(s, log)`, and
     `log_move(before, action, after, log)`.
+
+    For its replays it may have `guide(options)`, which gives a `Guide`, and `sum_up(opening, s)`,
+    which gives the `Summary` of a finished hand, given the table as it was before the deal too, or
+    None if the cards were thrown in and the same hand is to be dealt again.
     """
 
     VERSION: int

@@ -1,16 +1,22 @@
-"""A description of the table, from which text, pictures and pages are all drawn."""
+"""A description of the table and of what happens there, for text, pictures and pages."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 FACE_DOWN = -1
 EVERYONE = -1
+WINNING = "chance of winning"
+"""The unit of a match's rewards, which rise evenly from a loss to a win."""
 
 
 class Card(NamedTuple):
     number: int
     seen_by: int = EVERYONE
     """The set of seats that can see it."""
+    mark: str = ""
+    """`new` if it has just come, `best` if it wins or counts, `spare` if it does not count."""
+    played_by: int | None = None
 
 
 @dataclass(frozen=True)
@@ -23,9 +29,29 @@ class Pile:
     money: int | None = None
     mood: str = ""
     """For a seat: `turn`, `winner`, `idle` if it has folded or is out, or nothing."""
+    score: int | None = None
+    bet: int = 0
+    dealer: bool = False
+    total: str = ""
+    """What the cards come to. Whoever cannot see them all is told `showing` in its place."""
+    showing: str = ""
+    in_order: bool = False
+    """It is sorted, so hidden cards are shown last: their places would hint at their ranks."""
+    places: int = 0
+    """How many cards it has room for, if it fills up as a trick does."""
 
     def seen_from(self, seat: int) -> "Pile":
-        cards = (card if card.seen_by >> seat & 1 else Card(FACE_DOWN) for card in self.cards)
+        if all(card.seen_by >> seat & 1 for card in self.cards):
+            return self
+        cards = [card if card.seen_by >> seat & 1 else Card(FACE_DOWN) for card in self.cards]
+        if self.in_order:
+            cards.sort(key=lambda card: card.number == FACE_DOWN)
+        return replace(self, cards=tuple(cards), total=self.showing)
+
+    def marking(self, numbers: Collection[int], mark: str) -> "Pile":
+        cards = (
+            card._replace(mark=mark) if card.number in numbers else card for card in self.cards
+        )
         return replace(self, cards=tuple(cards))
 
 
@@ -42,14 +68,54 @@ class Scene:
         seats, middle = (tuple(p.seen_from(seat) for p in row) for row in (self.seats, self.middle))
         return Scene(self.title, seats, middle)
 
+    def with_new(self, numbers: Collection[int]) -> "Scene":
+        """With these cards marked as new."""
+        if not numbers:
+            return self
+        rows = self.seats, self.middle
+        seats, middle = (tuple(pile.marking(numbers, "new") for pile in row) for row in rows)
+        return Scene(self.title, seats, middle)
+
+
+class Aside(NamedTuple):
+    """A beat's words for the one seat that saw more than the others."""
+
+    seat: int
+    sentence: str
+    deed: str = ""
+
 
 class Beat(NamedTuple):
-    """One step of a game's story. Its sentence tells only what every seat can see."""
+    """One step of a game's story. Its sentence and deed tell only what every seat can see."""
 
     sentence: str
     scene: Scene
     reveals: bool = False
     """Cards have just been turned up that the sentence does not name."""
+    deed: str = ""
+    """The same in a few words, for a list. That of a move leaves out the mover's name."""
+    aside: Aside | None = None
+
+    def seen_from(self, seat: int | None) -> "Beat":
+        """As `seat` sees and hears it. `None` sees and hears everything."""
+        words = self.aside if self.aside and seat in (None, self.aside.seat) else self
+        return Beat(words.sentence, self.scene.seen_from(seat), self.reveals, words.deed)
+
+
+class Summary(NamedTuple):
+    """How a hand came out, as every seat saw it: in a line, and as a table under its headings."""
+
+    line: str
+    rows: tuple[tuple[str, ...], ...]
+
+
+class Guide(NamedTuple):
+    """What a newcomer needs to follow a game."""
+
+    rules: tuple[tuple[str, str], ...] = ()
+    """Short paragraphs, each with a heading."""
+    unit: str = "reward"
+    """Of the rewards: a word such as `points`, or WINNING."""
 
 
 def player_name(seat: int) -> str:
@@ -58,3 +124,7 @@ def player_name(seat: int) -> str:
 
 def listed(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 2 else items)
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number} {thing}{'s' * int(number != 1)}"

@@ -19,7 +19,7 @@ from cardenvs.envs.aec import CardEnv
 from cardenvs.history import History
 from cardenvs.measures.duplicate import Duplicate, Finished
 from cardenvs.records import Opinion, Record
-from cardenvs.view.replay import replay
+from cardenvs.view.replay import move_names, replay
 
 _SLOT = np.zeros(1, np.int64)
 
@@ -46,12 +46,17 @@ def seat_all(
     return players
 
 
-def ask(player: Player, env: CardEnv) -> int:
-    """The player's move for the seat to act."""
+def question(player: Player, env: CardEnv) -> tuple[Any, ...]:
+    """The arguments of a player's `act` and `probabilities`, for the seat to act."""
     seen, history = env.observe(env.agent_selection), []
     if player.history:
         history = [History.latest(env.history(env.agent_selection), player.history)]
-    actions = player.act(seen["observation"][None], seen["action_mask"][None], _SLOT, *history)
+    return seen["observation"][None], seen["action_mask"][None], _SLOT, *history
+
+
+def ask(player: Player, env: CardEnv) -> int:
+    """The player's move for the seat to act."""
+    actions = player.act(*question(player, env))
     action = int(integers(f"the actions of {player.name}", actions, 1)[0])
     if action not in members(env.table.legal):
         raise env.spec.illegal(action, env.table.legal, f"for the agent {player.name}")
@@ -94,23 +99,26 @@ def keep_records(play: Duplicate, folder: Path) -> Iterator[Finished]:
         yield finished
 
 
+def network_of(player: Player) -> Any:
+    """Its agent, if that is one of our networks. Another's `value` might be anything."""
+    ours = isinstance(player.agent, BaseAgent) and hasattr(player.agent, "value")
+    return player.agent if ours else None
+
+
+def by_name(env: CardEnv, chances: Array) -> dict[str, float]:
+    return {name: round(float(chances[move]), 4) for move, name in move_names(env).items()}
+
+
 def annotated(record: Record, players: Sequence[Player]) -> Record:
     """With each seat's name, and the opinion behind each move of one of our networks."""
-    seated: list[Any] = [p.agent if isinstance(p.agent, BaseAgent) else None for p in players]
-    names = [player.name for player in players]
-    opinions = {}
-    steps = replay(record) if any(hasattr(agent, "value") for agent in seated) else ()
-    for step, (env, action) in enumerate(steps, 1):
-        agent = seated[env.table.seat]
-        if hasattr(agent, "value"):
+    networks, opinions = list(map(network_of, players)), {}
+    for step, (env, action) in enumerate(replay(record) if any(networks) else (), 1):
+        if network := networks[env.table.seat]:
             observation, mask = env.observe(env.agent_selection).values()
-            chances = agent.probabilities(observation, mask)
-            by_move = {
-                env.spec.game.move_words(env.table, move)[0]: round(float(chances[move]), 4)
-                for move in np.flatnonzero(mask).tolist()
-            }
             opinions[str(step)] = Opinion(
-                probabilities=by_move, value=round(agent.value(observation), 4)
+                probabilities=by_name(env, network.probabilities(observation, mask)),
+                value=round(network.value(observation), 4),
             )
         env.step(action)
+    names = [player.name for player in players]
     return record.model_copy(update={"players": names, "opinions": opinions})

@@ -1,76 +1,70 @@
-"""A record as a file to look at: a self-contained page, or a GIF."""
+"""A record as something to look at: a self-contained page, a notebook's output, or a GIF."""
 
-import io
-import json
+from html import escape
 from os import PathLike
 from pathlib import Path
 
-from PIL import Image
-
 from cardenvs.core.errors import InputError, one_of, whole_number
 from cardenvs.core.files import as_path, write_whole
-from cardenvs.core.scene import Pile
-from cardenvs.records import Record
-from cardenvs.view.picture import scene_picture
-from cardenvs.view.replay import Moment, story
-
-MAX_FRAMES = 2000
+from cardenvs.records import Analysis, Record
+from cardenvs.view.gif import gif
+from cardenvs.view.page import page
+from cardenvs.view.replay import story
 
 
-def check_target(path: Path) -> None:
-    one_of("kind of file", path.suffix.lower(), (".html", ".gif"))
+def check_target(path: Path, analysed: bool = False) -> None:
+    if one_of("kind of file", path.suffix.lower(), (".html", ".gif")) == ".gif" and analysed:
+        raise InputError(f"a GIF cannot show an analysis: write a page, such as {path.stem}.html")
+
+
+class Replay:
+    """A game to step through, which `cardenvs.replay` makes. A notebook shows it inline.
+
+    Attributes:
+        record: The game.
+        seat: The one seat whose view is shown, or None for everything.
+        analysis: None, or the analyst's name as `agent`, with its `verdicts` by the move's number
+            from 1. Each has the analyst's `choice`, `probabilities` and `value`, and the `cost` of
+            the move played, with its `margin` of error.
+    """
+
+    def __init__(self, record: Record, seat: int | None = None) -> None:
+        if not isinstance(record, Record):
+            raise InputError(
+                f"record must come from read_record or env.record(), not be {record!r}"
+            )
+        self.record, self._moments = record, story(record)
+        last_seat = len(self._moments[0].beat.scene.seats) - 1
+        self.seat = None if seat is None else whole_number("seat", seat, 0, last_seat)
+        self.analysis: Analysis | None = None
+
+    def __repr__(self) -> str:
+        return f"<replay of {self.record.game}, in {len(self._moments):,} steps>"
+
+    def save(self, out: str | PathLike[str]) -> None:
+        """Write a page or a GIF.
+
+        Args:
+            out: A `.html` or `.gif` file.
+        """
+        path = as_path("out", out)
+        check_target(path, self.analysis is not None)
+        if path.suffix.lower() == ".gif":
+            beats = [moment.beat.seen_from(self.seat) for moment in self._moments]
+            write_whole(path, gif(beats, self.record.players))
+        else:
+            write_whole(path, self._page().encode())
+
+    def _page(self) -> str:
+        return page(self.record, self._moments, self.seat, self.analysis)
+
+    def _repr_html_(self) -> str:
+        """A frame keeps the page's style and keys apart from the notebook's."""
+        style = "width: 100%; height: 680px; border: 0; border-radius: 8px"
+        frame = f'sandbox="allow-scripts" title="cardenvs replay" style="{style}"'
+        return f'<iframe {frame} srcdoc="{escape(self._page())}"></iframe>'
 
 
 def export(record: Record, out: str | PathLike[str], seat: int | None = None) -> None:
     """Write a `.html` page or a `.gif`. With `seat`, the file holds only what that seat saw."""
-    if not isinstance(record, Record):
-        raise InputError(f"record must come from read_record or env.record(), not be {record!r}")
-    path = as_path("out", out)
-    check_target(path)
-    moments = story(record)
-    if seat is not None:
-        seat = whole_number("seat", seat, 0, len(moments[0].beat.scene.seats) - 1)
-        moments = [_seen_from(moment, seat) for moment in moments]
-    is_gif = path.suffix.lower() == ".gif"
-    write_whole(path, _gif(moments) if is_gif else _page(moments, record.players, seat))
-
-
-def _seen_from(moment: Moment, seat: int) -> Moment:
-    beat = moment.beat._replace(scene=moment.beat.scene.seen_from(seat))
-    return Moment(beat, moment.mover, moment.opinion if moment.mover == seat else None)
-
-
-def _page(moments: list[Moment], players: list[str], seat: int | None) -> bytes:
-    piles: dict[Pile, int] = {}  # Most piles stay the same from step to step, so each is sent once.
-
-    def number(pile: Pile) -> int:
-        return piles.setdefault(pile, len(piles))
-
-    steps = [
-        {
-            "sentence": sentence,
-            "title": scene.title,
-            "seats": list(map(number, scene.seats)),
-            "middle": list(map(number, scene.middle)),
-            "mover": mover,
-            "opinion": opinion and opinion.model_dump(),
-        }
-        for (sentence, scene, _), mover, opinion in moments
-    ]
-    data = {"steps": steps, "piles": list(map(vars, piles)), "players": players, "seat": seat}
-    # With no "<" left in it, no text from a record can close the script element.
-    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    return Path(__file__).with_name("page.html").read_bytes().replace(b'"GAME"', text.encode())
-
-
-def _gif(moments: list[Moment]) -> bytes:
-    if len(moments) > MAX_FRAMES:
-        raise InputError(f"a GIF can show {MAX_FRAMES:,} steps, not {len(moments):,}: write a page")
-    frames = (
-        scene_picture(m.beat.scene, m.beat.sentence).quantize(128, Image.Quantize.FASTOCTREE)
-        for m in moments
-    )
-    pauses = [600 + 25 * len(moment.beat.sentence) for moment in moments]
-    file = io.BytesIO()
-    next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=pauses, loop=0)
-    return file.getvalue()
+    Replay(record, seat).save(out)

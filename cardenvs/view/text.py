@@ -1,7 +1,7 @@
 """A scene as plain text."""
 
 from cardenvs.core.cards import card_name
-from cardenvs.core.scene import FACE_DOWN, Pile, Scene
+from cardenvs.core.scene import FACE_DOWN, Pile, Scene, listed, player_name
 
 
 def _cards(pile: Pile) -> str:
@@ -11,8 +11,19 @@ def _cards(pile: Pile) -> str:
 
 
 def _notes(pile: Pile) -> str:
-    money = [] if pile.money is None else [f"${pile.money}"]
-    return ", ".join([*money, *pile.notes, *["to act"] * (pile.mood == "turn")])
+    players = [player_name(card.played_by) for card in pile.cards if card.played_by is not None]
+    notes = [
+        "" if pile.money is None else f"${pile.money}",
+        "" if pile.score is None else f"score {pile.score}",
+        f"from {listed(players)}" if players else "",
+        *remarks(pile),
+        "to act" if pile.mood == "turn" else "",
+    ]
+    return ", ".join(filter(None, notes))
+
+
+def remarks(pile: Pile) -> list[str]:
+    return [*filter(None, [pile.total, "dealer" * pile.dealer]), *pile.notes]
 
 
 def scene_text(scene: Scene) -> str:

@@ -3,13 +3,14 @@
 from cardenvs.core.cards import CARD_NAMES
 
 from .events import EVENTS, log_deal, log_move
+from .guide import guide
 from .hidden import imagine, recall
 from .observation import OBSERVATION, TRUTH, observe, reveal, reveal_to
 from .options import Options, reward_range, set_options, set_position
 from .rules import deal, payoff, play, start
 from .scene import scene
 from .state import STATE
-from .story import move_words, tell_deal, tell_move
+from .story import move_words, sum_up, tell_deal, tell_move
 
 VERSION = 0
 ACTIONS = CARD_NAMES

@@ -1,57 +1,65 @@
 """California Jack in words: what happened, and what a person may type."""
 
-from cardenvs.core.cards import NO_CARD, SUIT, SUIT_NAMES, card_in_words, card_words
+from cardenvs.core.cards import NO_CARD, SUIT_NAMES, card_in_words, card_symbol, card_words
 from cardenvs.core.game import NOBODY
-from cardenvs.core.scene import Beat, listed, player_name
-from cardenvs.core.sets import members
-from cardenvs.games.tricks import POINT_NAMES
+from cardenvs.core.records import snapshot
+from cardenvs.core.scene import Aside, Beat, Pile, Summary, counted, player_name
+from cardenvs.games.trick_story import sum_up_sides, tell_card, tell_count, tell_taking, trick_pile
 
-from .scene import scene
+from .scene import scene, standing
 from .state import State
 
 
 def tell_deal(s: State) -> Beat:
     return Beat(
-        f"{player_name(s.dealer)} deals {s.hand_size} cards each. The stock shows"
+        f"{player_name(s.dealer)} deals {counted(s.hand_size, 'card')} each. The stock shows"
         f" {card_in_words(s.deck[s.drawn])}, so {SUIT_NAMES[s.trump]} are trumps."
         " Whoever takes a trick draws the card showing.",
         scene(s),
+        deed=f"{player_name(s.dealer)} deals: {SUIT_NAMES[s.trump]} are trumps",
     )
 
 
 def tell_move(before: State, card: int, after: State) -> list[Beat]:
-    mover = player_name(before.seat)
+    sentence, deed = tell_card(before, card)
     if before.led == NO_CARD:
-        return [Beat(f"{mover} leads {card_in_words(card)}.", scene(after))]
+        return [Beat(sentence, scene(after), deed=deed)]
 
-    winner = after.winner
-    trumps = SUIT[card] == before.trump != SUIT[before.led]
-    gains = [POINT_NAMES[point] for point in members(after.points[winner] & ~before.points[winner])]
-    if pips := after.pips[winner] - before.pips[winner]:
-        gains.append(f"{pips} card point{'s' * int(pips > 1)}")
-    trick = f"{mover} {'trumps with' if trumps else 'plays'} {card_in_words(card)}."
-    trick += f" {player_name(winner)} takes the trick{', with ' + listed(gains) if gains else ''}."
-    beats = [Beat(trick, scene(before, card))]
+    was, now = standing(before), standing(after)
+    sentence += f" {tell_taking(after.winner, was, now)}"
+    trick = trick_pile(before, [(1 - before.seat, before.led), (before.seat, card)], after.winner)
     if after.drawn > before.drawn:
-        first, second = map(card_in_words, before.deck[before.drawn : after.drawn])
-        second = "a card unseen" if before.top_only else second
-        draws = f"{player_name(winner)} draws {first}, and {player_name(1 - winner)} {second}."
-        beats.append(Beat(draws, scene(after)))
-    if after.seat == NOBODY:
-        beats.append(Beat(_counting(after), scene(after)))
-    return beats
+        sequel = _drawing(before, after, trick)
+    elif after.seat == NOBODY:
+        sequel = Beat(tell_count(was, now), scene(after), deed="the hand is counted")
+    else:
+        return [Beat(sentence, scene(after, trick), deed=deed)]
+
+    # The record moves straight on, so this is the table in between, when nobody is to act.
+    staged = snapshot(before)
+    staged.hand[before.seat] ^= 1 << card
+    staged.points, staged.pips = after.points, after.pips
+    staged.seat, staged.hands_played = NOBODY, before.hands_played + 1
+    return [Beat(sentence, scene(staged, trick), deed=deed), sequel]
 
 
-def _counting(s: State) -> str:
-    taken = sorted((point, seat) for seat in range(2) for point in members(s.points[seat]))
-    points = listed([f"{POINT_NAMES[point]} goes to {player_name(seat)}" for point, seat in taken])
-    game = "nobody" if s.pips[0] == s.pips[1] else player_name(int(s.pips.argmax()))
-    sentence = f"The hand is counted. {points}. Game goes to {game}, on card points of"
-    sentence += f" {s.pips.max()} to {s.pips.min()}. The score is {s.score[0]} to {s.score[1]}."
-    if not s.playing and not s.single_hand:
-        winner = player_name(int(s.score.argmax()))
-        sentence += f" {winner} reaches {s.target} first, and wins: counting stops there."
-    return sentence
+def _drawing(before: State, after: State, trick: Pile) -> Beat:
+    winner, loser = player_name(after.winner), player_name(1 - after.winner)
+    first, second = drawn = before.deck[before.drawn : after.drawn].tolist()
+    sentence = f"{winner} draws {card_in_words(first)}, and {loser}"
+    deed, table = (
+        f"{winner} draws {card_symbol(first)}, {loser}",
+        scene(after, trick).with_new(drawn),
+    )
+    named, short = f"{sentence} {card_in_words(second)}", f"{deed} {card_symbol(second)}"
+    if not before.top_only:
+        return Beat(f"{named}.", table, deed=short)
+    aside = Aside(int(1 - after.winner), f"{named}, which {winner} does not see.", short)
+    return Beat(f"{sentence} the next card, face down.", table, deed=f"{deed} a card", aside=aside)
+
+
+def sum_up(opening: State, s: State) -> Summary:
+    return sum_up_sides(opening, standing(s))
 
 
 def move_words(s: State, card: int) -> list[str]:

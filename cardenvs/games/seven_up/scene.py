@@ -1,36 +1,72 @@
 """Seven Up's table."""
 
-from cardenvs.core.cards import NO_CARD, NUM_CARDS, SUIT, SUIT_NAMES
+from cardenvs.core.cards import JACK, NO_CARD, NUM_CARDS, SUIT_CARDS
+from cardenvs.core.game import NOBODY
 from cardenvs.core.records import unpacked
 from cardenvs.core.scene import Card, Pile, Scene, player_name
 from cardenvs.core.sets import members
-from cardenvs.games.tricks import POINT_NAMES
+from cardenvs.games.trick_story import (
+    Standing,
+    headline,
+    point_piles,
+    seat_pile,
+    trick_pile,
+    victor,
+)
 
-from .state import State
+from .state import BUNCHED, COUNTED, State
 
 
-def scene(s: State, last_card: int = NO_CARD) -> Scene:
-    """With `last_card`, the seat to act has just laid that card, which ends the trick."""
-    s = unpacked(s)
-    turned = sorted(members(s.turned), key=lambda card: SUIT[card] == s.trump)
-    seats = [(s.seat + place) % s.num_players for place in range(s.num_players)]
-    trick = [s.plays[seat, s.tricks] for seat in seats if s.led != NO_CARD] + [last_card]
-    return Scene(
-        title=f"Seven Up, hand {s.hand_number}: {SUIT_NAMES[s.trump]} are trumps",
-        seats=tuple(_player(s, seat, last_card) for seat in range(s.num_players)),
-        middle=(
-            Pile("turned up", tuple(map(Card, turned)), (f"{NUM_CARDS - s.drawn} in the stock",)),
-            Pile("trick", tuple(Card(int(card)) for card in trick if card != NO_CARD)),
-        ),
+def standing(s: State) -> Standing:
+    sides, takers = range(s.num_sides), s.takers.tolist()
+    trumps = members(s.played & SUIT_CARDS[s.trump])
+    taken = members(s.played & ~s.trick & SUIT_CARDS[s.trump]) or [NO_CARD]
+    lowest = trumps[0] if s.low_to_holder and trumps else taken[0]
+    jack = NO_CARD if takers[-1] == NOBODY else 13 * int(s.trump) + JACK
+    return Standing(
+        names=[f"side {side}" if _has_partners(s) else player_name(side) for side in sides],
+        scores=s.score[: s.num_sides].tolist(),
+        pips=s.pips[: s.num_sides].tolist(),
+        takers=takers,
+        cards=[taken[-1], lowest, jack],
+        victor=victor(s),
     )
 
 
-def _player(s: State, seat: int, last_card: int) -> Pile:
-    side = seat % s.num_sides
-    cards = tuple(Card(card, 1 << seat) for card in members(s.hand[seat]) if card != last_card)
-    notes = [f"side {side}"] if s.num_sides < s.num_players else []
-    notes += [f"score {s.score[side]}", f"{s.pips[side]} card points"]
-    notes += [f"has {POINT_NAMES[point]}" for point in range(3) if s.takers[point] == side]
-    notes += ["dealer"] if seat == s.dealer else []
-    mood = "turn" if seat == s.seat and last_card == NO_CARD else ""
-    return Pile(player_name(seat), cards, tuple(notes), mood=mood)
+def _has_partners(s: State) -> bool:
+    return s.num_sides < s.num_players
+
+
+def plays(s: State) -> list[tuple[int, int]]:
+    """The seats that have played to this trick, and their cards, from the leader on."""
+    seats = [(s.seat + place) % s.num_players for place in range(s.num_players)]
+    laid = [(seat, s.plays[seat, s.tricks]) for seat in seats] if s.led != NO_CARD else []
+    return [(seat, card) for seat, card in laid if card != NO_CARD]
+
+
+def turned_cards(s: State) -> list[int]:
+    """In the order in which they were turned."""
+    return [card for card in s.deck[: s.drawn].tolist() if int(s.turned) >> card & 1]
+
+
+def scene(s: State, taken: Pile | None = None) -> Scene:
+    """`taken` is a trick that has just been taken, and is still on the table."""
+    s = unpacked(s)
+    sides = standing(s)
+    if s.phase == COUNTED:
+        middle = point_piles(sides)
+    else:
+        *passed, last = turned_cards(s)
+        turned = (*(Card(card, mark="spare") for card in passed), Card(last))
+        middle = (
+            Pile("turned up", turned, (f"{NUM_CARDS - s.drawn} in the stock",)),
+            taken or trick_pile(s, plays(s), s.winner),
+        )
+    news = "the cards are bunched" if s.phase == BUNCHED else headline(s, sides)
+    seats = tuple(_player(s, sides, seat) for seat in range(s.num_players))
+    return Scene(f"Seven Up, hand {s.hand_number}: {news}", seats, middle)
+
+
+def _player(s: State, sides: Standing, seat: int) -> Pile:
+    cards = [Card(card, 1 << seat) for card in members(s.hand[seat])]
+    return seat_pile(s, sides, seat, cards, [sides.names[seat % s.num_sides]] * _has_partners(s))

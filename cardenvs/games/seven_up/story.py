@@ -2,21 +2,39 @@
 
 from cardenvs.core.cards import (
     JACK,
-    NO_CARD,
     NUM_CARDS,
     RANK,
-    SUIT,
     SUIT_NAMES,
     card_in_words,
+    card_symbol,
     card_words,
 )
-from cardenvs.core.game import NOBODY
-from cardenvs.core.scene import Beat, listed, player_name
+from cardenvs.core.records import snapshot
+from cardenvs.core.scene import Aside, Beat, Summary, listed, player_name
 from cardenvs.core.sets import members
-from cardenvs.games.tricks import POINT_NAMES
+from cardenvs.games.trick_story import (
+    sum_up_sides,
+    tell_card,
+    tell_count,
+    tell_taking,
+    tell_victory,
+    trick_pile,
+)
 
-from .scene import scene
-from .state import BEG, BUNCHED, COUNTED, DEALT_AGAIN, DISCARDING, GIVE, PACKET, RUN, STAND, State
+from .scene import plays, scene, standing, turned_cards
+from .state import (
+    BEG,
+    BEGGING,
+    BUNCHED,
+    COUNTED,
+    DEALT_AGAIN,
+    DISCARDING,
+    GIVE,
+    PLAYING,
+    RUN,
+    STAND,
+    State,
+)
 
 _CHOICES = {
     STAND: ["stand", "s"],
@@ -24,76 +42,87 @@ _CHOICES = {
     GIVE: ["give a point", "give", "gift", "take one", "g"],
     RUN: ["run the cards", "run", "r"],
 }
-
-
-def side_name(s: State, side: int) -> str:
-    return "/".join(map(player_name, range(side, s.num_players, s.num_sides)))
+_TIMES = ("", "", " twice", " three times", " four times", " five times")
 
 
 def tell_deal(s: State) -> Beat:
-    again = s.outcome == DEALT_AGAIN
-    sentence = f"{player_name(s.dealer)} deals six cards each{' again' * again}, and turns up"
-    sentence += _new_trumps(s, members(s.turned)[0])
-    return Beat(sentence + " Nobody may beg." * bool(again and s.playing), scene(s))
+    again, (turned,) = " again" * int(s.outcome == DEALT_AGAIN), turned_cards(s)
+    deals = f"{player_name(s.dealer)} deals{again}"
+    sentence = f"{deals}, six cards each, and turns up {_new_trumps(s, turned)}"
+    if s.playing:
+        eldest = player_name(s.seat)
+        sentence += f" {eldest} may stand or beg." if s.phase == BEGGING else " Nobody may beg."
+    return Beat(sentence, scene(s), deed=f"{deals}, and turns up {card_symbol(turned)}")
 
 
 def _new_trumps(s: State, turned: int) -> str:
-    sentence = f" {card_in_words(turned)}, so {SUIT_NAMES[s.trump]} are trumps."
+    sides = standing(s)
+    sentence = f"{card_in_words(turned)}, so {SUIT_NAMES[s.trump]} are trumps."
     if RANK[turned] == JACK:
-        sentence += f" The jack scores a point for {side_name(s, s.dealer % s.num_sides)}."
-    return sentence + _winning(s)
-
-
-def _winning(s: State) -> str:
-    if s.playing or s.single_hand:
-        return ""
-    return f" That makes {s.target}, and the match goes to {side_name(s, int(s.score.argmax()))}."
+        sentence += f" The jack scores a point for {sides.names[s.dealer % s.num_sides]}."
+    return sentence + tell_victory(sides)
 
 
 def tell_move(before: State, action: int, after: State) -> list[Beat]:
-    mover = player_name(before.seat)
-    if action == RUN:
-        return [Beat(f"{mover} runs the cards.{_running(before, after)}", scene(after))]
-    if action >= NUM_CARDS:
-        verb = {STAND: "stands", BEG: "begs", GIVE: "gives a point to every other side"}[action]
-        return [Beat(f"{mover} {verb}.", scene(after))]
+    if before.phase == PLAYING:
+        return _playing(before, action, after)
     if before.phase == DISCARDING:
-        return [Beat(f"{mover} discards a card.", scene(after))]
+        return [_discarding(before, action, after)]
+    if action == RUN:
+        return [_running(before, after)]
+    deed, sequel = {
+        STAND: ("stands", f", so {SUIT_NAMES[before.trump]} stay trumps."),
+        BEG: ("begs", ". The dealer must give a point or run the cards."),
+        GIVE: (
+            "gives a point",
+            f" to every other side, so {SUIT_NAMES[before.trump]} stay trumps.",
+        ),
+    }[action]
+    return [Beat(f"{player_name(before.seat)} {deed}{sequel}", scene(after), deed=deed)]
 
-    trumps = before.led != NO_CARD and SUIT[action] == before.trump != SUIT[before.led]
-    verb = "leads" if before.led == NO_CARD else "trumps with" if trumps else "plays"
-    sentence = f"{mover} {verb} {card_in_words(action)}."
-    if after.tricks == before.tricks:
-        return [Beat(sentence, scene(after))]
-    pips = int(after.pips.sum() - before.pips.sum())
-    gain = f", with {pips} card point{'s' * (pips > 1)}" if pips else ""
-    sentence += f" {player_name(after.winner)} takes the trick{gain}."
-    beats = [Beat(sentence, scene(before, action))]
-    return [*beats, Beat(_counting(after), scene(after))] if after.phase == COUNTED else beats
 
-
-def _running(before: State, after: State) -> str:
-    each_run, sentence = PACKET * before.num_players + 1, ""
-    for turned in before.deck[before.drawn + each_run - 1 : after.drawn : each_run]:
-        sentence += " Each player gets three more, and the next card is"
-        same_suit = SUIT[turned] == before.trump
-        sentence += (
-            f" {card_in_words(turned)}: the same suit." if same_suit else _new_trumps(after, turned)
-        )
+def _running(before: State, after: State) -> Beat:
+    turned = turned_cards(after)[1:]
+    same_suit = turned if after.phase == BUNCHED else turned[:-1]
+    sentence = f"{player_name(before.seat)} runs the cards{_TIMES[len(turned)]}"
+    sentence += ", three to each player." if turned else "."
+    if same_suit:
+        sentence += f" The same suit comes up: {listed(list(map(card_in_words, same_suit)))}."
     if after.phase == BUNCHED:
-        sentence += " The stock is too short for a run, so the cards are bunched."
-    return sentence
+        sentence += " The stock is too short for a run, so the cards are bunched: thrown in."
+    else:
+        sentence += f" {'Then' if same_suit else 'Up'} comes {_new_trumps(after, turned[-1])}"
+    sentence += " Each now discards down to six." * int(after.phase == DISCARDING)
+    dealt = [card for new in after.hand ^ before.hand for card in members(new)]
+    return Beat(sentence, scene(after).with_new(dealt), deed="runs the cards")
 
 
-def _counting(s: State) -> str:
-    pips = s.pips[: s.num_sides].tolist()
-    game = pips.index(max(pips)) if pips.count(max(pips)) == 1 else NOBODY
-    points = [
-        f"{name} goes to {'nobody' if side == NOBODY else side_name(s, side)}"
-        for name, side in zip(POINT_NAMES, [*s.takers.tolist(), game], strict=True)
-    ]
-    scores = [f"{s.score[side]} for {side_name(s, side)}" for side in range(s.num_sides)]
-    return f"The hand is counted. {listed(points)}. The score is {listed(scores)}.{_winning(s)}"
+def _discarding(before: State, card: int, after: State) -> Beat:
+    discards = f"{player_name(before.seat)} discards"
+    own = f"{discards} {card_in_words(card)}, face down."
+    aside = Aside(int(before.seat), own, f"discards {card_symbol(card)}")
+    return Beat(f"{discards} a card, face down.", scene(after), deed="discards", aside=aside)
+
+
+def _playing(before: State, card: int, after: State) -> list[Beat]:
+    sentence, deed = tell_card(before, card)
+    if after.tricks == before.tricks:
+        return [Beat(sentence, scene(after), deed=deed)]
+    was, now = standing(before), standing(after)
+    sentence += f" {tell_taking(after.winner, was, now)}"
+    trick = trick_pile(before, [*plays(before), (before.seat, card)], after.winner)
+    if after.phase != COUNTED:
+        return [Beat(sentence, scene(after, trick), deed=deed)]
+
+    # The record moves straight to the end, so this is the table before the count.
+    staged = snapshot(after)
+    staged.phase, staged.score, staged.playing = PLAYING, before.score, before.playing
+    count = Beat(tell_count(was, now), scene(after), deed="the hand is counted")
+    return [Beat(sentence, scene(staged, trick), deed=deed), count]
+
+
+def sum_up(opening: State, s: State) -> Summary | None:
+    return None if s.phase == BUNCHED else sum_up_sides(opening, standing(s))
 
 
 def move_words(s: State, action: int) -> list[str]:

@@ -1,6 +1,8 @@
 """ThreeFour War: a split-pot betting game against two hidden dummies."""
 
+from .endings import sum_up
 from .events import EVENTS, log_deal, log_move
+from .guide import guide
 from .hidden import imagine, recall
 from .observation import OBSERVATION, TRUTH, observe, reveal, reveal_to
 from .options import Options, reward_range, set_options, set_position

@@ -1,51 +1,118 @@
 """ThreeFour War's table."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cardenvs.core.compiling import loop
 from cardenvs.core.records import unpacked
-from cardenvs.core.scene import EVERYONE, Card, Pile, Scene, player_name
+from cardenvs.core.scene import EVERYONE, Card, Pile, Scene, listed, player_name
 from cardenvs.core.sets import members
 
-from .state import DUMMY_SIZE, FOUR, HIGH, LOW, PHASE_NAMES, SHOWDOWN, THREE, State
+from . import showdown
+from .state import DUMMY_SIZE, FOUR, HIGH, LOW, PHASE_NAMES, SHOWDOWN, THREE, VALUE, State
 
 HALF_NAMES = ("3-card", "4-card")
+WAY_NAMES = ("high", "low")
+_VALUES: list[list[int]] = VALUE.tolist()
 
 
-def scene(s: State) -> Scene:
-    s = unpacked(s)
-    number = s.hands_played + (s.phase != SHOWDOWN)
-    pot = Pile("pot", (), (f"next peek ${s.price}",), int(s.pot))
-    return Scene(
-        title=f"ThreeFour War, hand {number}: {PHASE_NAMES[s.phase]}",
-        seats=tuple(_player(s, seat) for seat in range(s.num_players)),
-        middle=(_dummy(s, THREE), pot, _dummy(s, FOUR)),
-    )
+class Contest(NamedTuple):
+    """One half at the showdown."""
+
+    group: list[int]
+    way: int
+    counting: list[int]
+    """Those of the dummy's cards that it plays."""
+
+    def total(self, cards: Sequence[int]) -> int:
+        return sum(_VALUES[self.way][card] for card in cards)
+
+
+@loop(showdown)
+def _group_and_way(s: State, half: int) -> tuple[int, int]:
+    return showdown.group(s, half), showdown.direction(s, half)
+
+
+def contest(s: State, half: int) -> Contest:
+    group, way = _group_and_way(s, half)
+    return Contest(members(group), way, _best(dummy_cards(s, half), way, 3 + half))
+
+
+def _best(cards: list[int], way: int, number: int) -> list[int]:
+    return sorted(cards, key=_VALUES[way].__getitem__, reverse=way == HIGH)[:number]
+
+
+def dummy_cards(s: State, half: int) -> list[int]:
+    return list(s.dummy[half, : DUMMY_SIZE[half]].tolist())
+
+
+def held_cards(s: State, seat: int) -> list[int]:
+    return list(s.cards[seat, : s.held[seat]].tolist())
+
+
+def names(seats: int) -> str:
+    return listed([player_name(seat) for seat in members(seats)])
 
 
 def to_call(s: State, seat: int) -> int:
     return int(s.stake - s.staked[seat]) * int(s.bet)
 
 
-def _dummy(s: State, half: int) -> Pile:
-    cards = s.dummy[half, : DUMMY_SIZE[half]].tolist()
-    shown = len(cards) if s.phase == SHOWDOWN else s.flipped[half]
+def scene(s: State) -> Scene:
+    contests = [contest(s, half) for half in (THREE, FOUR)] if s.phase == SHOWDOWN else []
+    s = unpacked(s)
+    three, four = (_dummy(s, half, contests) for half in (THREE, FOUR))
+    pot = Pile("pot", (), () if contests else (f"next peek ${s.price}",), int(s.pot))
+    return Scene(
+        title=f"ThreeFour War, hand {s.hands_played + (not contests)}: {PHASE_NAMES[s.phase]}",
+        seats=tuple(_player(s, seat, contests) for seat in range(s.num_players)),
+        middle=(three, pot, four),
+    )
+
+
+def _both_ways(cards: list[int], number: int) -> str:
+    """What the best `number` of these come to."""
+    high, low = (sum(_VALUES[way][c] for c in _best(cards, way, number)) for way in (HIGH, LOW))
+    return f"total {high}" if high == low else f"high {high}, low {low}"
+
+
+def _dummy(s: State, half: int, contests: list[Contest]) -> Pile:
+    label, cards = f"{HALF_NAMES[half]} dummy", dummy_cards(s, half)
+    if contests and (played := contests[half]).group:
+        marked = (Card(card, mark="best" if card in played.counting else "spare") for card in cards)
+        total = f"{played.total(played.counting)} {WAY_NAMES[played.way]}"
+        return Pile(label, tuple(marked), total=total)
+    shown = len(cards) if contests and s.in_hand else s.flipped[half]
     seen = tuple(Card(card, EVERYONE if place < shown else 0) for place, card in enumerate(cards))
-    return Pile(f"{HALF_NAMES[half]} dummy", seen)
+    return Pile(label, seen, total=_both_ways(cards, 3 + half))
 
 
-def _player(s: State, seat: int) -> Pile:
-    cards = [Card(card) for card in s.cards[seat, : s.held[seat]].tolist()]
-    in_hand = seat in members(s.in_hand)
-    if cards and not (in_hand and s.phase == SHOWDOWN):
-        cards[0] = Card(cards[0].number, 1 << seat)
-    won = [half for half in (THREE, FOUR) if seat in members(s.winners[half])]
+def _player(s: State, seat: int, contests: list[Contest]) -> Pile:
+    cards, in_hand = held_cards(s, seat), s.in_hand >> seat & 1
+    played = next((each for each in contests if seat in each.group), None)
+    if played:
+        total = f"{played.total(cards)} {WAY_NAMES[played.way]}"
+    else:
+        total = _both_ways(cards, len(cards)) if in_hand else ""
+    won, victor = (s.winners[THREE] | s.winners[FOUR]) >> seat & 1, s.victors >> seat & 1
     applies = {
-        "dealer": seat == s.dealer,
+        "wins the match": victor and not s.single_hand,
+        "out": not s.at_table >> seat & 1,
+        "won": won,
         "folded": cards and not in_hand,
         f"${to_call(s, seat)} to call": in_hand and to_call(s, seat),
-        "called high": seat in members(s.called[HIGH]),
-        "called low": seat in members(s.called[LOW]),
-        "won": won,
-        "out": seat not in members(s.at_table),
+        "called high": s.called[HIGH] >> seat & 1,
+        "called low": s.called[LOW] >> seat & 1,
     }
-    notes = tuple(note for note in applies if applies[note])
-    mood = "turn" if seat == s.seat else "winner" if won else "" if in_hand else "idle"
-    return Pile(player_name(seat), tuple(cards), notes, int(s.stack[seat]), mood)
+    triumphs = won or applies["wins the match"]
+    return Pile(
+        player_name(seat),
+        tuple(Card(c, EVERYONE if played or place else 1 << seat) for place, c in enumerate(cards)),
+        tuple(note for note in applies if applies[note]),
+        money=int(s.stack[seat]),
+        mood="turn" if seat == s.seat else "winner" if triumphs else "" if in_hand else "idle",
+        bet=0 if contests else int(s.staked[seat]) * s.bet,
+        dealer=seat == s.dealer,
+        total=total,
+        showing=f"showing {s.showing[seat, HIGH]}" if in_hand and len(cards) > 1 else "",
+    )

@@ -1,0 +1,27 @@
+"""Seven Up's rules in brief."""
+
+from cardenvs.core.scene import WINNING, Guide
+from cardenvs.games.trick_story import GAME_IN_WORDS, aim_in_words, tricks_in_words
+
+from .options import Options, sides
+
+
+def guide(options: Options) -> Guide:
+    partners = len(set(sides(options))) < options.num_players
+    who = "Even seats are side 0, and odd seats side 1." if partners else "Each plays alone."
+    low = "taking" if options.low == "taker" else "playing"
+    rules = {
+        "The aim": f"Take the tricks that hold the four points: High, Low, Jack and Game. {who} "
+        + aim_in_words(options.episode, options.target),
+        "The deal": "Each gets six cards, and the next is turned up for trumps. A jack that makes"
+        " trumps scores a point for the dealer at once.",
+        "Stand or beg": "Eldest, on the dealer's left, stands on those trumps or begs. After a beg,"
+        " the dealer gives every other side a point, or runs the cards. No gift may win a match.",
+        "Running the cards": "Each gets three more and another card is turned, until its suit is"
+        " new. That suit is trumps, and each discards down to six, face down and trumps last. If"
+        " the stock runs short, the cards are bunched and dealt again, with no begging.",
+        "Tricks": f"Eldest leads the first of six. {tricks_in_words(options.follow)}",
+        "The points": f"High is for taking the highest trump played, Low for {low} the lowest, and"
+        f" Jack for taking the jack of trumps. {GAME_IN_WORDS}",
+    }
+    return Guide(tuple(rules.items()), WINNING if options.episode == "match" else "points")

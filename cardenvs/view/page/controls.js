@@ -1,0 +1,87 @@
+// Buttons, keys and autoplay. They move the board only through `go`, in main.js.
+const SPEEDS = [1, 2, 4, 0.5];
+let speed = 1, autoplayTimer;
+
+const isPressed = (id) => byId(id).getAttribute("aria-pressed") === "true";
+const press = (id, pressed) => byId(id).setAttribute("aria-pressed", pressed);
+
+// Each step stays for as long as its sentence takes to read.
+function autoplay(on) {
+  clearTimeout(autoplayTimer);
+  press("play", on && now.at < LAST);
+  if (!isPressed("play")) return;
+  const pause = (500 + 22 * byId("sentence").textContent.length) / speed;
+  autoplayTimer = setTimeout(() => {
+    go({ at: now.at + 1 });
+    autoplay(true);
+  }, pause);
+}
+
+function toggleAutoplay() {
+  const on = !isPressed("play");
+  if (on && now.at === LAST) jump(0);
+  autoplay(on);
+}
+
+const stepBy = (count) => go({ at: now.at + count });
+const jump = (at) => go({ at }, true);
+const handBack = () => jump(hands[handAt(Math.max(now.at - 1, 0))].first);
+const handNext = () => jump(hands[handAt(now.at) + 1]?.first ?? LAST);
+
+function openTab(chosen) {
+  for (const tab of document.querySelectorAll("[role=tab]")) {
+    const name = tab.getAttribute("aria-controls");
+    tab.setAttribute("aria-selected", name === chosen);
+    tab.hidden = name === "costliest" && !game.analysis;
+    byId(name).hidden = name !== chosen;
+  }
+}
+
+function onKey(event) {
+  const action = {
+    ArrowLeft: event.shiftKey ? handBack : () => stepBy(-1),
+    ArrowRight: event.shiftKey ? handNext : () => stepBy(1),
+    Home: () => jump(0),
+    End: () => jump(LAST),
+    // On a control that the keyboard has reached, Space is that control's own.
+    " ": !event.target.closest("button, select") && toggleAutoplay,
+  }[event.key];
+  if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  action();
+}
+
+function connectControls() {
+  const clicks = {
+    back: () => stepBy(-1),
+    next: () => stepBy(1),
+    "hand-back": handBack,
+    "hand-next": handNext,
+    play: toggleAutoplay,
+    speed() {
+      speed = SPEEDS[(SPEEDS.indexOf(speed) + 1) % SPEEDS.length];
+      byId("speed").textContent = `${speed}×`;
+      autoplay(isPressed("play"));
+    },
+    zoom() {
+      press("zoom", !isPressed("zoom"));
+      showGraph(now);
+    },
+    lists({ target }) {
+      const tab = target.closest("[role=tab]"), row = target.closest("[data-at]");
+      if (row) jump(Number(row.dataset.at));
+      if (row?.matches(".move")) scrollTo(0, 0); // On a phone, the table is above the lists.
+      if (!tab) return;
+      openTab(tab.getAttribute("aria-controls"));
+      showMoves(now);
+    },
+    plot: (event) => jump(stepInGraph(event)),
+  };
+  for (const [id, action] of Object.entries(clicks)) byId(id).onclick = action;
+  // A clicked button gives up the focus, so that Space goes on meaning autoplay.
+  document.onclick = (event) => event.detail && event.target.closest("button")?.blur();
+  document.onkeydown = onKey;
+  byId("slider").oninput = ({ target }) => go({ at: Number(target.value) });
+  byId("view").onchange = ({ target }) => go({ viewer: Number(target.value) });
+  byId("measure").onchange = () => showGraph(now);
+}

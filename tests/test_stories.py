@@ -1,0 +1,195 @@
+"""What the games' stories say and show, and what they keep from a seat."""
+
+import itertools
+import re
+
+import numpy as np
+import pytest
+from PIL import Image, ImageChops
+
+import cardenvs
+from cardenvs.cli.playing import play
+from cardenvs.core.cards import card_in_words, card_symbol
+from cardenvs.core.scene import EVERYONE
+from cardenvs.records import read_record
+from cardenvs.view.exports import export
+from cardenvs.view.picture import HIDDEN_FACE, beat_picture
+from cardenvs.view.replay import replay, story
+from tests.helpers import CJ, MINI, SEVEN, WAR, cards, dealt, every_table
+from tests.replays import PEEK, SHORT, finished, first_with, played, twins, with_opinions
+
+
+def piles(scene):
+    return scene.seats + scene.middle
+
+
+@every_table
+def test_the_story_names_no_hidden_card(game, options):
+    record = played(game, **options)
+    moments = story(record)
+    assert sum(moment.mover is not None for moment in moments) == len(record.actions)
+    for beat in (moment.beat for moment in moments):
+        hidden = [c.number for p in piles(beat.scene) for c in p.cards if c.seen_by != EVERYONE]
+        assert not [c for c in hidden if card_in_words(c) in beat.sentence]
+        assert not [c for c in hidden if card_symbol(c) in beat.deed]
+
+
+@every_table
+def test_each_decision_is_beside_the_position_in_which_it_was_made(game, options):
+    record = played(game, **options)
+    positions = [moment for moment in story(record) if moment.decision]
+    for moment, (env, action) in zip(positions, replay(record), strict=True):
+        shown, true = moment.beat.scene.seats, env.spec.game.scene(env.table).seats
+        assert [(p.mood, p.money, p.score, [c[:2] for c in p.cards]) for p in shown] == [
+            (p.mood, p.money, p.score, [c[:2] for c in p.cards]) for p in true
+        ]
+        assert shown[moment.decision.seat].mood == "turn"
+        env.step(action)
+
+
+@pytest.mark.parametrize("seats", [2, 5, 10])
+def test_money_moves_as_it_is_won_and_every_summary_adds_up(seats):
+    moments = story(played(WAR, 3, "heuristic", num_players=seats, stack=400, max_hands=15))
+    money = np.array([[pile.money or 0 for pile in piles(m.beat.scene)] for m in moments])
+    assert set(money.sum(axis=1)) == {400 * seats}
+    stacks, prizes = [400] * seats, 0
+    for at, moment in enumerate(moments):
+        sentence, gains = moment.beat.sentence, (money[at] - money[at - 1])[:seats]
+        if prize := re.search(r"wins? \$(\d+)", sentence):
+            assert set(gains) - {0} == {int(prize[1])}
+            prizes += 1
+        if moment.summary:
+            assert set(-gains) - {0} == set(map(int, re.findall(r"pays? \$(\d+)", sentence)))
+            for name, _, change, _ in moment.summary.rows[1:-1]:
+                stacks[int(name.removeprefix("player_"))] += int(change.replace("$", ""))
+            assert stacks == money[at, :seats].tolist()
+    assert prizes > 2
+
+
+def test_the_totals_on_the_table_explain_who_wins():
+    ends = [m.beat.scene for m in story(played(WAR, 1, "caller", stack=5000)) if m.summary]
+    contests = 0
+    for scene in ends:
+        three = scene.middle[0]
+        dummy, way = three.total.split()
+        sign, counting = 1 if way == "high" else -1, [c for c in three.cards if c.mark == "best"]
+        totals = [sign * int(seat.total.split()[0]) for seat in scene.seats if seat.total]
+        winners = [seat for seat in scene.seats if "won" in seat.notes]
+        assert len(counting) == 3
+        assert len(winners) == totals.count(max(totals)) * (max(totals) > sign * int(dummy))
+        contests += bool(winners)
+    assert 0 < contests < len(ends)
+
+
+def test_a_tie_goes_to_the_dummy_in_so_many_words():
+    record, step = first_with("The dummy wins a tie", WAR, "caller", max_hands=20, stack=2000)
+    sentence = story(record)[step - 1].beat.sentence
+    assert re.search(r"ha(?:s|ve) (\d+).* against \1 for the dummy", sentence)
+
+
+def test_the_words_count_the_cards_that_were_dealt():
+    (first, *_) = story(played(WAR, 1, "caller", stack=6))
+    assert {len(seat.cards) for seat in first.beat.scene.seats} == {3}
+    assert "a down card and two up-cards" in first.beat.sentence
+    moments = story(played(WAR, 1, stack=12, num_players=3))
+    for before, after in itertools.pairwise(moments):
+        if after.mover is not None and "fourth card" not in after.beat.sentence:
+            seats = zip(before.beat.scene.seats, after.beat.scene.seats, strict=True)
+            dealt_now = max(len(new.cards) - len(old.cards) for old, new in seats)
+            said = ["an up-card" in after.beat.sentence, "two up-cards" in after.beat.sentence]
+            assert said == [dealt_now == 1, dealt_now == 2]
+
+
+def test_a_count_that_ends_the_match_stops_at_the_winning_point():
+    record, step = first_with("the count stops there", CJ, target=1)
+    assert re.fullmatch(
+        r"High goes to (player_.)\. With 1, \1 wins the match.*",
+        story(record)[step - 1].beat.sentence,
+    )
+
+
+@pytest.mark.parametrize("options", [{"num_players": n} for n in range(2, 8)] + [{"low": "holder"}])
+def test_seven_ups_summaries_follow_its_scores_through_bunches(options):
+    for seed in range(4):
+        record = played(SEVEN, seed, **options)
+        moments, env = story(record), finished(record)
+        summaries = [moment.summary for moment in moments if moment.summary]
+        gains = [[int(row[-1].split("+")[1][:-1]) for row in s.rows[1:]] for s in summaries]
+        assert np.sum(gains, axis=0).tolist() == env.table.score[: env.spec.num_sides].tolist()
+        assert len(summaries) == sum(moment.opens for moment in moments) == env.table.hand_number
+        assert dict(moments[-1].rewards) == dict(enumerate(env.rewards.values()))
+
+
+def test_a_match_won_by_the_first_turned_jack_replays_with_no_actions(tmp_path):
+    top = "2c 3c 4c 5c 6c 7c 8c 9c Tc 2d 3d 4d Jh"
+    env = dealt(SEVEN, top, position={"scores": [0, 6]}, num_players=2)
+    (only,) = story(env.record())
+    assert "player_1 wins the match" in only.beat.sentence
+    assert only.rewards == ((0, -1), (1, 1))
+    assert cards("Jh") == [card.number for card in only.beat.scene.middle[0].cards]
+    export(env.record(), tmp_path / "jack.gif")
+
+
+def secretive(game):
+    """A hand with cards that seat 0 never sees."""
+    if game == SEVEN:
+        return first_with("discards down", SEVEN, episode="hand", num_players=3)[0]
+    if game == WAR:
+        return played(WAR, 2, episode="hand")
+    record = played(CJ, stock="top_only")
+    return record.model_copy(update={"actions": record.actions[:14]})
+
+
+def test_what_a_seat_did_not_see_changes_no_byte_of_its_page_or_gif(game, tmp_path):
+    def files(record, seat):
+        cardenvs.replay(with_opinions(record), seat=seat, analyse="random").save(
+            tmp_path / "a.html"
+        )
+        return (tmp_path / "a.html").read_bytes()
+
+    record = secretive(game)
+    others = [twin for twin in twins(record, 0) if story(twin) != story(record)]
+    others.sort(key=lambda twin: twin.actions == record.actions)
+    assert (others[0].actions != record.actions) == (game == SEVEN)  # Another player's discard.
+    assert {files(twin, 0) for twin in others[:3]} == {files(record, 0)}
+    assert {files(twin, None) for twin in others[:3]} != {files(record, None)}
+    for name, each in (("a.gif", record), ("b.gif", others[0])):
+        export(each.model_copy(update={"actions": each.actions[:9]}), tmp_path / name, 0)
+    assert (tmp_path / "a.gif").read_bytes() == (tmp_path / "b.gif").read_bytes()
+
+
+def test_terminal_play_names_your_own_discards_and_no_others(monkeypatch, capsys, tmp_path):
+    typed = itertools.cycle("21")
+    monkeypatch.setattr("builtins.input", lambda _: next(typed))
+    for seed in range(50):
+        play(SEVEN, ["random"], seed=seed, record=tmp_path / f"{seed}.json", episode="hand")
+        if "discards down" in (shown := capsys.readouterr().out):
+            break
+    discards = finished(read_record(tmp_path / f"{seed}.json")).table.discards[:4].tolist()
+    for card in range(52):
+        if any(held >> card & 1 for held in discards):
+            assert (card_in_words(card) in shown) == bool(discards[0] >> card & 1)
+    assert all(discards)
+
+
+def test_a_gif_marks_hidden_cards_and_names_the_players(tmp_path):
+    def blue(picture):
+        shade = Image.new("RGB", picture.size, HIDDEN_FACE)
+        return (np.array(ImageChops.difference(picture, shade)).max(axis=-1) < 12).sum()
+
+    def first_frame(record):
+        export(record.model_copy(update={"actions": []}), tmp_path / "hand.gif")
+        with Image.open(tmp_path / "hand.gif") as gif:
+            return gif.convert("RGB")
+
+    assert blue(first_frame(PEEK)) > 14 * 1000  # Four down cards, and the dummies' ten.
+    assert blue(beat_picture(story(played(CJ, **MINI))[-1].beat, [])) < 200
+    renamed = PEEK.model_copy(update={"players": ["a\nb", "x" * 9999, "Zoë", "", "spare"]})
+    assert first_frame(renamed) != first_frame(PEEK)
+
+
+def test_each_game_explains_its_rules_by_its_options(game):
+    module = cardenvs.spec(game).game
+    usual, changed = (module.guide(module.Options(**given)) for given in ({}, SHORT[game]))
+    assert usual.rules != changed.rules
+    assert usual.unit != module.guide(module.Options(episode="hand")).unit
