@@ -122,6 +122,9 @@ class Unseen(Hashable, Protocol):
     def unseen(self, s: Any, seats: int, /) -> int:
         """The set of cards that no action has named, and none of the set `seats` has seen."""
 
+    def may_draw(self, s: Any, /) -> bool:
+        """Whether any card that nobody has seen can still come into this hand."""
+
 
 class Search(Rule, Protocol):
     """Determinized Monte Carlo search for seat 0 to act. `choose` gives the action to beat."""

@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold the truth, how wide they are, and what duplicate deals save.
+"""How often the 95% intervals hold the truth, and how wide they are.
 
 python -m benchmarks.coverage [--repeats 1000]
 
@@ -17,15 +17,17 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.core.records import Array
 from cardenvs.measures.duplicate import Duplicate
+from cardenvs.measures.evaluation import Result
 from cardenvs.measures.intervals import Estimate, across_runs, mean_of, student
 from cardenvs.measures.lineups import cross_play
+from cardenvs.measures.luck.replaying import Luck
 from cardenvs.measures.ratings import rate
 from cardenvs.specs import Spec
 from docs.tables import DOCS, fill, markdown
 
-CJ, WAR = "california_jack", "threefour_war"
+CJ, WAR, SEVEN = "california_jack", "threefour_war", "seven_up"
 HAND = {"episode": "hand"}
-SIZES, LARGE, ALL_GAMES = (20, 100, 400), 10_000, 200_000
+SIZES, LARGE, WITH_LUCK, ALL_GAMES = (20, 100, 400), 10_000, 20_000, 200_000
 
 
 class Slipping:
@@ -50,20 +52,41 @@ MATCH_UPS: list[tuple[str, dict[str, Any], Any, str]] = [
     (WAR, {}, "caller", "heuristic"),
     (WAR, HAND, "heuristic", "caller"),
     (WAR, HAND, Slipping, "heuristic"),
+    (WAR, HAND, "champion", "heuristic"),
     (WAR, {"num_players": 10}, "heuristic", "folder"),
+    (SEVEN, {}, "heuristic", "random"),
+    (SEVEN, {}, Slipping, "heuristic"),
+    (SEVEN, HAND, Slipping, "heuristic"),
+    (SEVEN, {"num_players": 3, "target": 2}, "random", "heuristic"),
 ]
 
 
-def played(spec: Spec, pair: Sequence[Any], lineup: Array, games: int) -> Duplicate:
+def seated(spec: Spec, pair: Sequence[Any], lineup: Array, games: int, seed: int) -> Duplicate:
     players = [agents.player_for(a, spec.name, i, **spec.options) for i, a in enumerate(pair)]
     lineups = np.tile(lineup, (games // spec.num_sides, 1))
-    play = Duplicate(spec, players, lineups, seed=0, scored=spec.num_sides)
-    play.play()
-    return play
+    return Duplicate(spec, players, lineups, seed, scored=spec.num_sides)
 
 
-def least_covered(by_size: list[list[Estimate]], truth: float) -> str:
-    return f"{min(np.mean([e.low <= truth <= e.high for e in each]) for each in by_size):.1%}"
+def adjusted_results(
+    spec: Spec, pair: Sequence[Any], repeats: int, draws: np.random.Generator
+) -> list[list[Any]]:
+    """By size. They come from other deals than the true values do."""
+    play = seated(spec, pair, cross_play(2, spec.num_sides)[0], WITH_LUCK, seed=1)
+    luck = Luck(play)
+    for finished in play:
+        luck.measure(finished)
+    rewards, wins = play.rewards[..., 0].mean(axis=1), play.wins[..., 0].mean(axis=1)
+    return [
+        [
+            Result.of(spec, "", size, rewards[deals], wins[deals], luck=luck.terms[deals])
+            for deals in draws.integers(len(wins), size=(repeats, size // spec.num_sides))
+        ]
+        for size in SIZES
+    ]
+
+
+def least_covered(by_size: list[list[Estimate]], truth: float) -> float:
+    return min(float(np.mean([e.low <= truth <= e.high for e in each])) for each in by_size)
 
 
 def coverage(repeats: int) -> Iterator[list[str]]:
@@ -71,7 +94,9 @@ def coverage(repeats: int) -> Iterator[list[str]]:
     for game, options, *pair in MATCH_UPS:
         spec = cardenvs.spec(game, **options)
         tables, possible = cross_play(2, spec.num_sides), spec.reward_range
-        plays = [played(spec, pair, table, ALL_GAMES) for table in tables]
+        plays = [seated(spec, pair, table, ALL_GAMES, seed=0) for table in tables]
+        for play in plays:
+            play.play()
         rewards = plays[0].rewards[..., 0].mean(axis=1)
         wins = np.stack([play.wins.mean(axis=1) for play in plays], axis=1)  # [deal, table, place]
 
@@ -84,46 +109,36 @@ def coverage(repeats: int) -> Iterator[list[str]]:
             for each in won
             for seeds in (2, 3)
         ]
+        results = adjusted_results(spec, pair, repeats, draws)
         large = rewards[: LARGE // spec.num_sides]
         estimate, plain = mean_of(large, possible), 2 * student(len(large)) * stats.sem(large)
 
         win_rate, named = wins[:, 0, 0].mean(), [f"`{k}={v}`" for k, v in options.items()]
+        shares = [
+            win_rate,
+            least_covered(paid, rewards.mean()),
+            least_covered(won, win_rate),
+            min(
+                least_covered([[r.adjusted_reward for r in by] for by in results], rewards.mean()),
+                least_covered([[r.adjusted_win_rate for r in by] for by in results], win_rate),
+            ),
+            least_covered(rated, rate(tables, wins, 0)[0].mean),
+            least_covered(studied, win_rate),
+        ]
         yield [
             ", ".join([f"`{game}`", *named]),
             " v ".join(map(agents.name_of, pair)),
-            f"{win_rate:.1%}",
-            least_covered(paid, rewards.mean()),
-            least_covered(won, win_rate),
-            least_covered(rated, rate(tables, wins, 0)[0].mean),
-            least_covered(studied, win_rate),
+            *(f"{share:.1%}" for share in shares),
             f"{(estimate.high - estimate.low) / plain - 1:+.1%}",
         ]
-
-
-def savings() -> Iterator[list[str]]:
-    for game, options in ((CJ, HAND), (CJ, {}), (WAR, HAND), (WAR, {})):
-        spec, row = cardenvs.spec(game, **options), []
-        for pair in (("champion", "heuristic"), ("heuristic", "random")):
-            rewards = played(spec, pair, cross_play(2, spec.num_sides)[0], 4000).rewards[..., 0]
-            # As many games on separate deals would give a mean with this variance.
-            separate = rewards.var(axis=0).mean() / spec.num_sides
-            row.append(f"{1 - rewards.mean(axis=1).var() / separate:.0%}")
-        yield [f"`{game}`, {'hands' if options else 'matches'}", *row]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=1000, help="evaluations of each size")
-    rows = coverage(parser.parse_args().repeats)
-    heading = ["Game", "Match-up", "Wins"]
-    tables = {
-        "coverage": markdown([*heading, "Reward", "Win rate", "Rating", "Study", "Width"], rows),
-        "savings": markdown(
-            ["Game", "`champion` v `heuristic`", "`heuristic` v `random`"], savings()
-        ),
-    }
-    print(*tables.values(), sep="\n\n")
-    fill(DOCS / "measures.md", tables)
+    heading = ["Game", "Match-up", "Wins", "Reward", "Win rate", "Adjusted", "Rating", "Study"]
+    print(table := markdown([*heading, "Width"], coverage(parser.parse_args().repeats)))
+    fill(DOCS / "measures.md", {"coverage": table})
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from cardenvs.measures.luck.regression import adjusted
 from cardenvs.measures.luck.replaying import Luck
 from cardenvs.records import read_record
 from cardenvs.train import evaluate
-from tests.helpers import CJ, MINI, WAR
+from tests.helpers import CJ, MINI, SEVEN, WAR
 
 HAND = {"episode": "hand"}
 
@@ -79,6 +79,9 @@ def test_it_agrees_with_the_exact_value_of_a_small_game():
         (CJ, {"target": 3, "ranks": "23TJA"}, [Slipping, "random"], 1500),
         (WAR, HAND, [Slipping, "heuristic"], 2000),
         (WAR, {"num_players": 3, "stack": 15}, [Slipping, "heuristic", "caller"], 1000),
+        (SEVEN, HAND, [Slipping, "heuristic"], 3000),
+        (SEVEN, HAND | {"num_players": 7}, [Slipping, "heuristic", "random", "heuristic"], 60),
+        (SEVEN, {"num_players": 2, "target": 3}, [Slipping, "heuristic"], 1000),
     ],
 )
 def test_luck_averages_nothing_whoever_plays(game, options, lineup, sets):
@@ -122,11 +125,13 @@ def test_luck_that_does_not_matter_is_not_taken_off():
 
 def test_by_default_compiled_rules_just_play_and_other_agents_are_adjusted():
     plain, asked = (
-        evaluate(WAR, agent, "heuristic", games=8) for agent in ("caller", Asked("caller", WAR))
+        evaluate(WAR, agent, ["heuristic", "random"], games=8)
+        for agent in ("caller", Asked("caller", WAR))
     )
     assert json.loads(plain.to_json())["results"][0]["adjusted_reward"] is None
     assert "low" in json.loads(asked.to_json())["results"][0]["adjusted_reward"]
-    assert ("less luck" in str(plain), "less luck" in str(asked)) == (False, True)
+    assert asked.results[1].adjusted_reward is None
+    assert (str(plain).count("less luck"), str(asked).count("less luck")) == (0, 1)
     with pytest.raises(cardenvs.InputError, match="adjust must be True, False or None, not 'no'"):
         evaluate(WAR, "caller", adjust="no")
 

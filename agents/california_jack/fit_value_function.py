@@ -33,15 +33,15 @@ class Network(nn.Module):
         super().__init__()
         self.first = nn.Parameter(0.05 * torch.randn(INPUTS, WIDTH))
         self.second = nn.Linear(WIDTH, SECOND_WIDTH)
-        self.last = nn.Linear(SECOND_WIDTH + WIDTH, 1, bias=False)
+        self.last = nn.Linear(SECOND_WIDTH, 1, bias=False)
 
     def forward(self, active: Tensor, starts: Tensor) -> Tensor:
         hidden = nn.functional.embedding_bag(active, self.first, starts, mode="sum")
-        leads: Tensor = self.last(torch.cat([self.second(hidden.relu()).relu(), hidden], dim=1))
+        leads: Tensor = hidden[:, :1] + self.last(self.second(hidden.relu()).relu())
         return leads.view(-1, TRICKS)
 
     def weights(self) -> Array:
-        parts = self.first, self.second.weight, self.second.bias, self.last.weight[0]
+        parts = self.first, self.second.weight.T, self.second.bias, self.last.weight[0]
         return np.array(tuple(part.numpy(force=True) for part in parts), NETWORK)
 
 
@@ -93,7 +93,7 @@ def fit(hands: int, rng: np.random.Generator) -> Network:
 
 
 if __name__ == "__main__":
-    given = scripts.read_arguments(__doc__, hands=2_000_000)
+    given = scripts.read_arguments(__doc__, hands=1_500_000)
     torch.manual_seed(given.seed)
     draws = np.random.default_rng(given.seed)
     fitted = fit(given.hands, draws)

@@ -5,15 +5,17 @@ the next two cards are turned up. Its inputs are few and one-hot, so its first l
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cardenvs.agents.california_jack.baseline import game_chances, match_value
 from cardenvs.agents.california_jack.heuristic import choose
 from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
-from cardenvs.core.compiling import inlined, kernel, summing
+from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
-from cardenvs.core.records import Array
+from cardenvs.core.intrinsics import add_scaled, as_record
+from cardenvs.core.records import Array, dtype_of, field
 from cardenvs.core.sets import count, has, highest, lowest
 from cardenvs.games.california_jack.rules import play, point_cards, point_lead
 from cardenvs.games.california_jack.state import State
@@ -29,9 +31,9 @@ WIDTH, SECOND_WIDTH = 32, 16
 NETWORK = np.dtype(
     [
         ("first", np.float16, (INPUTS, WIDTH)),
-        ("second", np.float16, (SECOND_WIDTH, WIDTH)),
+        ("second", np.float16, (WIDTH, SECOND_WIDTH)),
         ("bias", np.float16, SECOND_WIDTH),
-        ("last", np.float16, SECOND_WIDTH + WIDTH),
+        ("last", np.float16, SECOND_WIDTH),
     ]
 )
 WEIGHTS = Path(__file__).with_name("value_function.npy")
@@ -39,6 +41,16 @@ WEIGHTS = Path(__file__).with_name("value_function.npy")
 
 _weights = np.load(WEIGHTS)
 _FIRST, _SECOND, _BIAS, _LAST = (_weights[name].astype(np.float32) for name in _weights.dtype.names)
+_ZERO: Any = np.float32(0)
+
+
+class Layers:
+    first: Array = field(np.float32, WIDTH)
+    second: Array = field(np.float32, SECOND_WIDTH)
+    active: Array = field(np.uint16, MOST_ACTIVE)
+
+
+_LAYERS = dtype_of(Layers)
 
 
 @inlined
@@ -111,25 +123,21 @@ def inputs(s: State, active: Array) -> int:
     return used + 6
 
 
-@summing
-def _network(active: Array, used: int, hidden: Array) -> float:
-    """The winner's lead in the points that are still open."""
+@inlined
+def _network(layers: Layers, used: int) -> float:
+    """The winner's lead in the points that are still open. Unit 0 also skips the second layer."""
     for unit in range(WIDTH):
-        hidden[unit] = 0
+        layers.first[unit] = 0
     for i in range(used):
-        weights = _FIRST[np.uint32(active[i])]
-        for unit in range(WIDTH):
-            hidden[unit] += weights[unit]
-    lead = zero = np.float32(0)
+        add_scaled(layers.first, _FIRST[layers.active[i]], 1.0)
+    for unit in range(SECOND_WIDTH):
+        layers.second[unit] = _BIAS[unit]
     for unit in range(WIDTH):
-        lead += _LAST[SECOND_WIDTH + unit] * hidden[unit]
-        hidden[unit] = max(hidden[unit], zero)
-    for second in range(SECOND_WIDTH):
-        total = _BIAS[second]
-        for unit in range(WIDTH):
-            total += _SECOND[second, unit] * hidden[unit]
-        lead += _LAST[second] * max(total, zero)
-    return float(lead)
+        add_scaled(layers.second, _SECOND[unit], max(layers.first[unit], _ZERO))
+    lead: float = layers.first[0]
+    for unit in range(SECOND_WIDTH):
+        lead += _LAST[unit] * max(layers.second[unit], _ZERO)
+    return lead
 
 
 @kernel
@@ -148,7 +156,7 @@ def value(s: State, seat: int, work: Array) -> float:
         return 1.0 if s.score[seat] >= s.target else -1.0
     lead = float(point_lead(s, seat, 4) * s.single_hand)
     if s.seat != NOBODY:
-        active = work[WIDTH:]
-        to_come = _network(active, inputs(s, active), work)
+        layers = as_record(work, _LAYERS)
+        to_come = _network(layers, inputs(s, layers.active))
         lead = point_lead(s, seat, 3) + (to_come if seat == s.winner else -to_come)
     return lead if s.single_hand else match_value(s, seat, lead)[0]

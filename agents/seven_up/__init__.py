@@ -9,6 +9,7 @@ from cardenvs.agents.seven_up import (
     places,
     play_statistics,
     rollouts,
+    unseen,
 )
 
 KIT = Kit(
@@ -17,6 +18,7 @@ KIT = Kit(
     flat=flat,
     places=places,
     baseline=baseline,
+    unseen=unseen,
     search=rollouts,
     statistics=play_statistics,
 )

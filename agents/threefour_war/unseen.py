@@ -1,7 +1,7 @@
 """The cards that ThreeFour War's players have not seen, for measuring the luck of a hand."""
 
 from cardenvs.core.cards import NUM_CARDS
-from cardenvs.core.compiling import kernel
+from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.sets import has
 from cardenvs.games.threefour_war.state import DUMMY_SIZE, State
 
@@ -20,3 +20,9 @@ def unseen(s: State, seats: int) -> int:
         if s.held[seat] and not has(seats, seat):
             cards |= 1 << s.cards[seat, 0]
     return cards
+
+
+@inlined
+def may_draw(s: State) -> bool:
+    """The dummies are turned up last of all."""
+    return True

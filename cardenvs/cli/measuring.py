@@ -70,7 +70,7 @@ def tournament(
     options: GameOptions = None,
     out: Annotated[
         Path | None,
-        typer.Option(help="A new folder for the heat map. By default, the next runs/tournament-N."),
+        typer.Option(help="A new folder for the results. By default, the next runs/tournament-N."),
     ] = None,
     workers: Workers = None,
     ray: Ray = None,
@@ -88,4 +88,4 @@ def tournament(
         "ray": ray,
     }
     report("tournament", as_json, game, entrants, **given, **parse_options(game, options))
-    typer.echo(f"Wrote {out / 'heat_map.png'}.", err=True)
+    typer.echo(f"Wrote {' and '.join(map(str, sorted(out.glob('*.png'))))}.", err=True)

@@ -102,6 +102,23 @@ def _scale_into(_: Any, target: Any, source: Any, factor: Any) -> Any:
     return (types.none(target, source, types.float32), build) if fits else None
 
 
+def _add_scaled(_: Any, target: Any, source: Any, factor: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        vector = ir.VectorType(ir.FloatType(), target.nitems)
+        totals, terms = (
+            builder.bitcast(context.make_array(kind)(context, builder, a).data, vector.as_pointer())
+            for kind, a in ((target, args[0]), (source, args[1]))
+        )
+        factors = vector(None)
+        for lane in range(target.nitems):
+            factors = builder.insert_element(factors, args[2], ir.IntType(32)(lane))
+        scaled = builder.fmul(builder.load(terms, align=4), factors)
+        builder.store(builder.fadd(builder.load(totals, align=4), scaled), totals, align=4)
+
+    fits = target.dtype == source.dtype == types.float32 and source.layout == "C"
+    return (types.none(target, source, types.float32), build) if fits else None
+
+
 def _compiled_as(typer: Any) -> Callable[[F], F]:
     """The decorated function says the same in Python, and runs under `NUMBA_DISABLE_JIT=1`."""
 
@@ -161,3 +178,9 @@ def scale_into(target: Any, source: Any, factor: float) -> None:
     It goes four at a time, which Numba's own loops do not, for fear that the two overlap.
     """
     target[:] = source * np.float32(factor)
+
+
+@_compiled_as(_add_scaled)
+def add_scaled(target: Any, source: Any, factor: float) -> None:
+    """Add a row of float32, times a factor, to a record's field of the same length, all at once."""
+    target += source * np.float32(factor)

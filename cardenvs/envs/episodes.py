@@ -1,4 +1,4 @@
-"""An endless supply of episodes for a learner in one seat: its deals, seats and opponents."""
+"""An endless supply of episodes for a learner in one seat: its deals, seats and company."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from cardenvs import agents
 from cardenvs.agents.base import Player
 from cardenvs.agents.flat_features import encoded_spec
-from cardenvs.agents.loading import distinct_names
+from cardenvs.agents.loading import AgentLike, distinct_names
 from cardenvs.agents.pools import OpponentPool, Opponents
-from cardenvs.arena import CALLER, Arena, Results
+from cardenvs.arena import CALLER, Arena, Results, require_partners
 from cardenvs.batch import Batch
 from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.records import Array
 from cardenvs.core.scene import Scene
 from cardenvs.core.stream import check_seed
 from cardenvs.history import History
+
+_MOST_REDEALS = 1000
 
 
 @dataclass
@@ -45,6 +47,7 @@ class Episodes:
         illegal_action: str = "raise",
         encoding: str = "raw",
         history: int = 0,
+        partner: AgentLike | None = None,
         **options: Any,
     ) -> None:
         self.spec, self._options = encoded_spec(game, encoding, options), options
@@ -61,12 +64,20 @@ class Episodes:
         self._generator: np.random.Generator | None = None
         self._pools: list[tuple[OpponentPool, list[Player]]] = []
         self._pool_of = np.zeros(num_games, np.int64)
+        if partner is not None:
+            require_partners(self.spec)
+        elif self.spec.num_sides < self.spec.num_players:
+            partner = agents.yardstick(game)
+        self._partner = [] if partner is None else [partner]
+        self._partner_players = self._players(self._partner)
+        sides = np.array(self.spec.sides)
+        self._allied = sides[:, None] == sides
         self.set_opponents(agents.yardstick(game) if opponents is None else opponents)
 
     def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
         """In all games, or some. One that may know the past waits for the start of an episode."""
         pool, rows = OpponentPool(opponents), self.all if rows is None else rows
-        self._pools.append((pool, self._players(pool)))
+        self._pools.append((pool, self._players(pool.agents)))
         self._pool_of[rows] = len(self._pools) - 1
         kept, self._pool_of = np.unique(self._pool_of, return_inverse=True)
         self._pools = [self._pools[number] for number in kept]
@@ -75,7 +86,8 @@ class Episodes:
             drawn = self._draw_opponents(rows)
             players = self._arena.players
             ready = np.array([not (each.remembers or each.history) for each in players])[drawn]
-            self._seat_opponents(rows[ready], drawn[ready])
+            # Not by `Arena.seat`, which would make a partner forget the episode so far.
+            self._arena.seated[rows[ready]] = self._seating(rows[ready], drawn[ready])
 
     def reset(self, seeds: Sequence[int] | None, generator: np.random.Generator) -> None:
         """With one seed for all games, or one for each. Without, as `follow` decides."""
@@ -84,7 +96,8 @@ class Episodes:
         self._generator = generator
         if seeds is not None:
             self._sources = list(map(_Source, seeds))
-            self._pools = [(pool, self._players(pool)) for pool, _ in self._pools]
+            self._pools = [(pool, self._players(pool.agents)) for pool, _ in self._pools]
+            self._partner_players = self._players(self._partner)
             self._arena.seated[:] = CALLER
             self._number_players()
             self._draw_opponents(self.all)
@@ -96,18 +109,13 @@ class Episodes:
             self._generator, self._sources = generator, [_Source(int(generator.integers(2**63)))]
 
     def begin(self, rows: Array) -> None:
-        drawn = self._draw_opponents(rows)
-        for source, own in self._by_source(rows):
-            self.batch.restart(own, source.seed, np.arange(source.dealt, source.dealt + len(own)))
-            source.dealt += len(own)
-            if self._seat is None:
-                self.seats[own] = source.draws.random(len(own)) * self.spec.num_players
-            else:
-                self.seats[own] = self._seat
-        self.batch.illegal_actions[rows] = 0
-        self._arena.followed[rows] = 1 << self.seats[rows]
-        self._seat_opponents(rows, drawn)
-        self._arena.play(rows)
+        """An episode that ends before the learner's first turn is dealt again."""
+        for _ in range(_MOST_REDEALS):
+            self._deal(rows)
+            rows = rows[self.batch.tables["playing"][rows] & self._arena.followed[rows] == 0]
+            if not len(rows):
+                return
+        raise InputError(f"the learner had no turn in {_MOST_REDEALS} episodes running")
 
     def play(self, rows: Array, actions: ArrayLike) -> Results:
         self._require_reset()
@@ -131,18 +139,32 @@ class Episodes:
         self._require_reset()
         return self.spec.game.scene(self.batch.tables[row]).seen_from(int(self.seats[row]))
 
-    def _players(self, pool: OpponentPool) -> list[Player]:
+    def _deal(self, rows: Array) -> None:
+        drawn = self._draw_opponents(rows)
+        for source, own in self._by_source(rows):
+            self.batch.restart(own, source.seed, np.arange(source.dealt, source.dealt + len(own)))
+            source.dealt += len(own)
+            if self._seat is None:
+                self.seats[own] = source.draws.random(len(own)) * self.spec.num_players
+            else:
+                self.seats[own] = self._seat
+        self.batch.illegal_actions[rows] = 0
+        self._arena.followed[rows] = 1 << self.seats[rows]
+        self._arena.seat(rows, self._seating(rows, drawn))
+        self._arena.play(rows)
+
+    def _players(self, given: Sequence[AgentLike]) -> list[Player]:
         # Every source draws, so that each goes on as it would in an env of its own.
-        seeds, *_ = [[int(s.draws.integers(2**31)) for _ in pool.agents] for s in self._sources]
+        seeds, *_ = [[int(s.draws.integers(2**31)) for _ in given] for s in self._sources]
         return [
             agents.player_for(agent, self.spec.name, seed, **self._options)
-            for agent, seed in zip(pool.agents, seeds, strict=True)
+            for agent, seed in zip(given, seeds, strict=True)
         ]
 
     def _number_players(self) -> None:
-        """The pools' come first, and then any others who have a game to finish."""
+        """The pools' come first, then the partner, then any others who have a game to finish."""
         arena = self._arena
-        players = [player for _, own in self._pools for player in own]
+        players = [player for _, own in self._pools for player in own] + self._partner_players
         self._names = np.array(
             [n for p, _ in self._pools for n in distinct_names(p.agents)], object
         )
@@ -168,10 +190,12 @@ class Episodes:
             drawn[own], first = first + pool.pick(draws[own]), first + len(players)
         return drawn
 
-    def _seat_opponents(self, rows: Array, opponents: Array) -> None:
-        learning = self.seats[rows, None] == np.arange(self.spec.num_players)
-        self._arena.seat(rows, np.where(learning, CALLER, opponents[:, None]))
-        self.opponents[rows] = self._names[opponents]
+    def _seating(self, rows: Array, opponents: Array) -> Array:
+        """Note these games' opponents, and give the player in each of their seats."""
+        self.opponents[rows], seats = self._names[opponents], self.seats[rows]
+        seated = np.where(self._allied[seats], len(self._names), opponents[:, None])
+        seated[np.arange(len(rows)), seats] = CALLER
+        return seated
 
     def _require_reset(self) -> None:
         if self._generator is None:

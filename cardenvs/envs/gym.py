@@ -43,9 +43,10 @@ class CardGymEnv(gymnasium.Env[Array, Any], RawActions):
         render_mode: `ansi`, `human`, `rgb_array` or None.
         **settings: The game's options, and these. `opponents` is an agent, a list of them or a dict
             of them with weights, from which one is drawn for each episode: by default `heuristic`.
-            `seat` is the learner's, which by default is drawn too. `encoding` is `raw` or
-            `features`. `history` is how many events `history()` gives. `illegal_action` is `raise`
-            or `random`.
+            `partner` is the agent on the rest of the learner's side, in a game with partners: by
+            default `heuristic`. `seat` is the learner's, which by default is drawn for each
+            episode. `encoding` is `raw` or `features`. `history` is how many events `history()`
+            gives. `illegal_action` is `raise` or `random`.
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -132,8 +133,8 @@ class CardVectorEnv(VectorEnv[Array, Array, Array], RawActions):
         render_mode: `ansi`, `human`, `rgb_array` or None.
         autoreset_mode: `NextStep`, or `SameStep`, with last observations in `info["final_obs"]`.
         max_episode_steps: If it is given, episodes are truncated after so many of the learner's.
-        **settings: `opponents`, `seat`, `encoding`, `history`, `illegal_action` and the game's
-            options, as for `CardGymEnv`.
+        **settings: `opponents`, `partner`, `seat`, `encoding`, `history`, `illegal_action` and the
+            game's options, as for `CardGymEnv`.
     """
 
     metadata = CardGymEnv.metadata

@@ -70,7 +70,7 @@ class CardVecEnv(NativeVecEnv, RawActions):
     Args:
         game: The game to play.
         num_envs: How many games to play at once.
-        **settings: `opponents`, `seat`, `encoding`, `history`, `illegal_action`,
+        **settings: `opponents`, `partner`, `seat`, `encoding`, `history`, `illegal_action`,
             `max_episode_steps` and the game's options, as for the Gymnasium vector env.
     """
 

@@ -1,6 +1,8 @@
-"""A tournament's results, as tables, JSON and a heat map."""
+"""A tournament's results, as tables, JSON and heat maps."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -21,11 +23,13 @@ class Entrant:
     agent: str
     rating: Estimate
     results: list[Result]
-    """Alone against each other agent."""
+    """On one side, against each other agent on all the rest."""
     mixed: Result | None
-    """For each seat that it held at mixed tables, if the game has more than two seats."""
+    """For each side that it held at mixed tables, if the game has more than two sides."""
     profile: dict[str, float | None]
     """How often it did each thing, of the times that it could."""
+    partners: list[Result] = field(default_factory=list)
+    """In a game with partners: beside each agent, against every agent in turn."""
 
 
 @dataclass(frozen=True)
@@ -38,41 +42,64 @@ class League(Printable):
 
     def win_rates(self) -> list[list[float]]:
         """For each entrant, against each. NaN against itself."""
-        rates = [{r.against: r.win_rate.mean for r in e.results} for e in self.entrants]
-        return [[own.get(other.agent, np.nan) for other in self.entrants] for own in rates]
+        return self._in_order([{r.against: r for r in each.results} for each in self.entrants])
+
+    def partner_win_rates(self) -> list[list[float]]:
+        """For each entrant, beside each. All are NaN in a game without partners."""
+        return self._in_order([{r.partner: r for r in each.partners} for each in self.entrants])
 
     def save(self, out: str | PathLike[str]) -> None:
-        """Write `results.json` and `heat_map.png` in a folder."""
+        """Write `results.json`, `heat_map.png` and, if there are partners, `partners.png`."""
         from cardenvs.view.charts import heat_map
 
         folder = as_path("out", out)
         folder.mkdir(parents=True, exist_ok=True)
         write_whole(folder / "results.json", f"{self.to_json()}\n".encode())
-        names, even = [entrant.agent for entrant in self.entrants], self._even_share()
-        write_whole(folder / "heat_map.png", heat_map(self.game, names, self.win_rates(), even))
+        draw = partial(heat_map, self.game, [e.agent for e in self.entrants], self._even_share())
+        write_whole(folder / "heat_map.png", draw(self.win_rates(), "against"))
+        if self.entrants[0].partners:
+            label = "with this partner, against the field"
+            write_whole(folder / "partners.png", draw(self.partner_win_rates(), label))
+
+    def _in_order(self, results: list[dict[Any, Result]]) -> list[list[float]]:
+        names = [entrant.agent for entrant in self.entrants]
+        return [[own[n].win_rate.mean if n in own else np.nan for n in names] for own in results]
 
     def _even_share(self) -> float:
         return 1 / Spec(self.game, self.options).num_sides
 
     def __rich__(self) -> Group:
-        first = self.entrants[0]
-        ratings = Table("", "agent", "rating (95% interval)", title=f"Ratings at {self.game}")
-        if first.mixed:
-            ratings.add_column("wins at mixed tables")
-        crossed = Table(
-            "",
-            "agent",
-            *(f"v {rank + 1}" for rank in range(len(self.entrants))),
-            title="Wins, alone against each",
-            caption=f"{first.results[0].games:,} games each; seeds: {self.seeds};"
-            f" an even share is {self._even_share():.1%}",
+        first, ranks = self.entrants[0], range(1, len(self.entrants) + 1)
+        ratings = self._table(
+            f"Ratings at {self.game}",
+            ["rating (95% interval)", *["wins at mixed tables"] * bool(first.mixed)],
+            (
+                [f"{each.rating:+.0f}", *([f"{each.mixed.win_rate:.1%}"] if each.mixed else [])]
+                for each in self.entrants
+            ),
         )
-        habits = Table("", "agent", *first.profile, title="How they play")
-        for rank, (entrant, rates) in enumerate(zip(self.entrants, self.win_rates(), strict=True)):
-            label = str(rank + 1), Text(entrant.agent, overflow="fold")
-            mixed = [f"{entrant.mixed.win_rate:.1%}"] if entrant.mixed else []
-            ratings.add_row(*label, f"{entrant.rating:+.0f}", *mixed)
-            crossed.add_row(*label, *("" if np.isnan(rate) else f"{rate:.1%}" for rate in rates))
-            shares = entrant.profile.values()
-            habits.add_row(*label, *("" if share is None else f"{share:.1%}" for share in shares))
-        return Group(ratings, crossed, *[habits] * bool(first.profile))
+        title = f"Wins, {'as a whole side' if first.partners else 'alone'} against each"
+        crossed = self._table(title, [f"v {n}" for n in ranks], map(_shares, self.win_rates()))
+        crossed.caption = (
+            f"{first.results[0].games:,} games each; seeds: {self.seeds};"
+            f" an even share is {self._even_share():.1%}"
+        )
+        tables = [ratings, crossed]
+        if first.partners:
+            rates = map(_shares, self.partner_win_rates())
+            tables.append(self._table("Wins with each partner", [f"+ {n}" for n in ranks], rates))
+            tables[-1].caption = "against every agent's side in turn"
+        if first.profile:
+            profiles = (_shares(each.profile.values()) for each in self.entrants)
+            tables.append(self._table("How they play", first.profile, profiles))
+        return Group(*tables)
+
+    def _table(self, title: str, headings: Iterable[str], rows: Iterable[list[str]]) -> Table:
+        table = Table("", "agent", *headings, title=title)
+        for rank, (entrant, row) in enumerate(zip(self.entrants, rows, strict=True), 1):
+            table.add_row(str(rank), Text(entrant.agent, overflow="fold"), *row)
+        return table
+
+
+def _shares(shares: Iterable[float | None]) -> list[str]:
+    return ["" if share is None or np.isnan(share) else f"{share:.1%}" for share in shares]

@@ -1,9 +1,11 @@
 """Playing every agent against every other."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -19,7 +21,14 @@ from cardenvs.core.files import as_path
 from cardenvs.core.records import Array
 from cardenvs.measures.evaluation import Result, deals_for, is_same
 from cardenvs.measures.league import Entrant, League
-from cardenvs.measures.lineups import Played, cross_play, mixed_tables, play_lineups
+from cardenvs.measures.lineups import (
+    Played,
+    against_the_field,
+    cross_play,
+    mixed_tables,
+    partnerships,
+    play_lineups,
+)
 from cardenvs.measures.ratings import rate
 from cardenvs.seeds import evaluation_seed
 from cardenvs.specs import Spec
@@ -45,12 +54,14 @@ def tournament(
 ) -> League:
     """Play every agent against every other on the same deals, and rate and profile them.
 
+    In a game with partners, each pair of agents also plays together against all of them in turn.
+
     Args:
         game: The game to play.
         entrants: From 2 to 64 agents.
         games: The episodes at each table.
         seeds: The deals: `dev`, `final` or a number.
-        out: A new folder for the heat map and the results.
+        out: A new folder for the heat maps and the results.
         workers: How many processes to use. By default, one for each core.
         ray: In place of those, the address of a Ray cluster. The results are the same either way.
         progress: Whether to show a progress bar.
@@ -63,8 +74,10 @@ def tournament(
     sides, deals = spec.num_sides, deals_for(games, spec.num_sides)
     crossed = cross_play(len(players), sides)
     tables = len(crossed) + len(players) * (sides > 2)
-    if tables * games > MAX_RESULTS:
-        raise InputError(f"{tables} tables may play at most {MAX_RESULTS:,} games in all")
+    partnered = sides < spec.num_players
+    in_all = tables + partnered * (len(partnerships(len(players), spec)) + len(players))
+    if in_all * games > MAX_RESULTS:
+        raise InputError(f"{in_all} tables may play at most {MAX_RESULTS:,} games in all")
     for player in players:
         agents.player_for(player, game, 0, **options)  # Any fault or warning comes now, and once.
     lineups = np.empty((deals, tables, sides), np.int8)
@@ -74,11 +87,12 @@ def tournament(
 
     folder = None if out is None else as_path("out", out)
     with make_pool(workers, ray) as pool, folders.begun(folder) if folder else nullcontext():
-        played = _play(spec, options, players, lineups, seed, pool, progress)
-        ranked = sorted(
-            _entrants(spec, players, lineups, len(crossed), played, seed),
-            key=lambda e: -e.rating.mean,
-        )
+        play = partial(_play, spec, options, players, seed, pool, progress)
+        found = list(_entrants(spec, players, lineups, len(crossed), play(lineups, True), seed))
+        if partnered:
+            together = _together(spec, distinct_names(players), games, seed, play)
+            found = [replace(e, partners=own) for e, own in zip(found, together, strict=True)]
+        ranked = sorted(found, key=lambda entrant: -entrant.rating.mean)
         league = League(game, spec.options, seeds if isinstance(seeds, str) else seed, ranked)
         if folder:
             league.save(folder)
@@ -89,14 +103,15 @@ def _play(
     spec: Spec,
     options: dict[str, Any],
     players: list[AgentLike],
-    lineups: Array,
     seed: int,
     pool: Pool,
     progress: bool,
+    lineups: Array,
+    profile: bool,
 ) -> Played:
-    """With rewards and wins for [deal, table, place]."""
+    """With rewards and wins for [deal, table, side]."""
     deals, tables, _ = lineups.shape
-    rewards, wins = np.empty((2, *lineups.shape))
+    rewards, wins = np.empty((2, deals, tables, spec.num_sides))
     counts = np.zeros((len(players), 2, len(statistic_names(spec.name))), np.int64)
     sent, size = [pool.pack(player) for player in players], _DEALS_IN_A_JOB
     parts = [
@@ -108,7 +123,7 @@ def _play(
     def submit(part: tuple[slice, int]) -> Future[Played]:
         present = {number: sent[number] for number in np.unique(lineups[part]).tolist()}
         return pool.submit(
-            _job, spec.name, options, present, lineups[part], seed, part[0].start, part[1]
+            _job, spec.name, options, present, lineups[part], seed, part[0].start, part[1], profile
         )
 
     with progress_bar(progress, transient=True) as bar:
@@ -128,6 +143,7 @@ def _job(
     seed: int,
     first_deal: int,
     table: int,
+    profile: bool,
 ) -> Played:
     """`entrants` are those in `lineups`, in rising order."""
     # An agent's draws are its own in each job, wherever and whenever that is done.
@@ -138,7 +154,7 @@ def _job(
             for number, entrant in entrants.items()
         ]
     places = np.searchsorted(list(entrants), lineups)
-    return play_lineups(Spec(game, options), players, places, seed, first_deal)
+    return play_lineups(Spec(game, options), players, places, seed, first_deal, profile)
 
 
 def _entrants(
@@ -164,3 +180,25 @@ def _entrants(
         counted = zip(statistic_names(spec.name), *played.counts[number], strict=True)
         profile = {name: float(times / of) if of else None for name, times, of in counted}
         yield Entrant(names[number], rating, met, mixed, profile)
+
+
+def _together(
+    spec: Spec, names: list[str], games: int, seed: int, play: Callable[[Array, bool], Played]
+) -> list[list[Result]]:
+    """For each entrant, its result beside each one, itself included."""
+    found: dict[tuple[int, int], Result] = {}
+    for teams, rotations in (
+        (np.arange(len(names))[:, None], spec.num_sides),
+        (partnerships(len(names), spec), spec.num_players),
+    ):
+        deals = deals_for(games, rotations)
+        played = play(against_the_field(teams, len(names), spec.num_sides, deals, seed), False)
+        for table, team in enumerate(teams.tolist()):
+            rewards, wins = played.rewards[:, table, 0], played.wins[:, table, 0]
+            result = Result.of(spec, "the field", deals * rotations, rewards, wins)
+            found[team[0], team[-1]] = result
+            found.setdefault((team[-1], team[0]), result)
+    return [
+        [replace(found[own, other], partner=name) for other, name in enumerate(names)]
+        for own in range(len(names))
+    ]

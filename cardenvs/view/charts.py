@@ -28,18 +28,20 @@ def _png(draw: Callable[P, Figure]) -> Callable[P, bytes]:
 
 
 @_png
-def heat_map(game: str, names: Sequence[str], rates: Line, even_share: float) -> Figure:
+def heat_map(
+    game: str, names: Sequence[str], even_share: float, rates: Line, columns: str
+) -> Figure:
     size = 0.7 * len(names) + 0.06 * max(map(len, names))
     figure = Figure(figsize=(size + 3, size + 1.8), layout="constrained")
     axes = figure.subplots()
     image = axes.imshow(np.array(rates), cmap="RdBu", norm=TwoSlopeNorm(even_share, 0, 1))
     for (row, column), rate in np.ndenumerate(rates):
-        if row != column:
+        if not np.isnan(rate):
             colour = "black" if 0.4 * even_share < rate < 0.6 + 0.4 * even_share else "white"
             axes.text(column, row, f"{rate:.0%}", ha="center", va="center", color=colour)
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
     axes.set_yticks(range(len(names)), names)
-    axes.set(title=game, xlabel="against")
+    axes.set(title=game, xlabel=columns)
     figure.colorbar(image, label="games won", format=PercentFormatter(1, decimals=0))
     return figure
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from cardenvs.core.records import Array
 
-FOLDS = 32
+FOLDS = 10
 _PRIOR = 10.0  # The weight, in deals, of the belief that the luck counts just as it is measured.
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import cardenvs.engine
 from cardenvs.agents.kit import kit
 from cardenvs.agents.scripted import any_rule, rule_modules
+from cardenvs.agents.uniform import RandomAgent
 from cardenvs.arena import NO_RULE, Arena
 from cardenvs.core.compiling import expanded, kernel, loop
 from cardenvs.core.game import NOBODY, Game, Table
@@ -30,7 +31,6 @@ from cardenvs.measures.luck.method import (
 )
 from cardenvs.measures.luck.rollouts import by_rollouts
 
-TERMS = 3
 _WORK = 1024
 
 
@@ -48,9 +48,12 @@ def method(game: Game, name: str) -> Method | None:
 def saves_time(arena: Arena) -> bool:
     """Whether measuring luck narrows an interval sooner than more games would.
 
-    Compiled rules play a game in far less time than it takes to measure.
+    Compiled rules play a game in far less time than it takes to measure. With `random` at the
+    table, most of the noise is in its moves and not in the cards.
     """
-    return bool(method(arena.spec.game, arena.spec.name) and (arena.rules == NO_RULE).any())
+    asked = (arena.rules == NO_RULE).any()
+    at_random = any(isinstance(player.agent, RandomAgent) for player in arena.players)
+    return bool(asked and not at_random and method(arena.spec.game, arena.spec.name))
 
 
 class Luck:
@@ -61,10 +64,10 @@ class Luck:
 
     def __init__(self, play: Duplicate) -> None:
         self._play, arena = play, play.arena
-        self.terms = np.zeros((len(play.lineups), TERMS))
-        """For each set of rotations, the mean of each hand's luck times 1, v and v squared, summed
-        over the hands. v is the seat's value as the hand began: a strong agent's luck counts for
-        more when it is behind."""
+        self.terms = np.zeros((len(play.lineups), 2))
+        """For each set, as the mean over its rotations: the luck, and the same with each hand's
+        weighted by the value as it began. A strong agent's luck counts for more when it is behind.
+        """
         self._moves = np.zeros((arena.batch.num_games, 64), np.int64)
         self._lengths = np.zeros(arena.batch.num_games, np.int64)
         self._blank, self._stack = arena.spec.tables(1), arena.spec.tables(RECORDS)
@@ -73,7 +76,7 @@ class Luck:
 
     def measure(self, finished: Finished) -> None:
         play, arena, rows = self._play, self._play.arena, finished.rows
-        terms = np.zeros((len(rows), TERMS))
+        terms = np.zeros((len(rows), 2))
         _replayer(arena.spec.game, arena.spec.name)(
             self._blank,
             np.uint64(play.seed),
@@ -168,7 +171,7 @@ def _replayer(game: Game, name: str) -> Callable[..., None]:
                         replay.moves[replay.moves_made] = action
                     replay.moves_made += 1
                     game.play(s, action)
-                for power in range(TERMS):
-                    terms[i, power] += luck * before**power
+                terms[i, 0] += luck
+                terms[i, 1] += luck * before
 
     return replay_games

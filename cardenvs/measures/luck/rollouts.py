@@ -118,6 +118,8 @@ def by_rollouts(game: Game, part: Unseen, rule: Rule, baseline: Baseline) -> Met
         s = stack[NOW]
         if has(replay.known, s.seat) or replay.moves_made > LONGEST_HAND:
             return 0.0
+        if not (replay.known or part.may_draw(s)):  # Every world would be the real one.
+            return 0.0
         instead = usual(s)
         if action == instead:
             return 0.0
