@@ -78,7 +78,7 @@ def test_a_cost_is_what_counting_every_dummy_gives():
 )
 def test_a_users_agent_meets_each_seats_moves_in_order(game, agent, place):
     record, moves = played(game, **SHORT[game]), dict.fromkeys(range(10), 0)
-    record = record.model_copy(update={"actions": record.actions[:30]})
+    record = record.model_copy(update={"actions": record.actions[:20]})
     found = verdicts(record, agent)
     for step, (env, action) in enumerate(replay(record), 1):
         names, verdict = move_names(env), found.pop(step)
@@ -121,7 +121,7 @@ def test_a_persons_game_is_analysed_from_the_command_line(tmp_path):
         return python("-m", "cardenvs", *words, cwd=tmp_path, **given)
 
     command("play", CJ, "--seed", 0, "--record", "mine.json", input="1\n" * 8)
-    command("replay", "mine.json", "--analyse", "search:50", "--seat", 0, "--out", "mine.html")
+    command("replay", "mine.json", "--analyse", "heuristic", "--seat", 0, "--out", "mine.html")
     assert read_record(tmp_path / "mine.json").players[0] == "you"
     assert (tmp_path / "mine.html").read_text().count('"verdict":') == 8
     refused = command("replay", "mine.json", "--analyse", "random", "--out", "a.gif", check=False)

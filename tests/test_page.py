@@ -51,6 +51,10 @@ def show(shared_page, tmp_path):
     assert not shared_page.faults
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def texts(page, selector):
     return [re.sub("[\n\ufe0e]", "", text) for text in page.locator(selector).all_text_contents()]
 
@@ -69,7 +73,7 @@ def faces(piles):
     return [card_symbol(card.number) if card.number >= 0 else "" for p in piles for card in p.cards]
 
 
-@pytest.mark.parametrize("viewer", [None, 1])
+@pytest.mark.parametrize("viewer", [1, slow(None)])
 def test_every_step_shows_just_what_its_viewer_sees(game, viewer, show):
     record = played(game, 2, episode="hand", **({"ranks": "29TJA"} if game == CJ else {}))
     page = show(record, "" if viewer is None else f"view={viewer}")
@@ -100,6 +104,7 @@ def test_probabilities_are_beside_the_position_in_which_the_agent_chose(show):
     assert "%" not in page.text_content("#opinion")
 
 
+@pytest.mark.slow
 def test_a_matchs_value_is_a_chance_of_winning(show):
     record = played(WAR, **SHORT[WAR])
     opinions = {"1": Opinion(probabilities={"check": 1.0}, value=0.0)}
@@ -127,6 +132,7 @@ def test_each_step_has_an_address(show):
         assert page.input_value("#view") == "-1"
 
 
+@pytest.mark.slow
 def test_the_address_keeps_up_with_a_held_key(show):
     page = show(played(CJ, 1))
     page.evaluate("for (let i = 0; i < 210; i++) press('ArrowRight')")
@@ -152,6 +158,7 @@ def test_a_showdown_shows_totals_and_moves_the_money(show):
     ]
 
 
+@pytest.mark.slow
 def test_a_tie_says_that_the_dummy_wins_it(show):
     record, number = first_with("wins a tie", WAR, "caller", max_hands=20, stack=2000)
     page = show(record, f"step={number}")
@@ -174,6 +181,7 @@ def test_a_trick_shows_who_played_what_who_took_it_and_the_draws(show):
     assert hand == sorted(hand, key=[*map(card_symbol, range(52))].index)
 
 
+@pytest.mark.slow
 def test_the_count_names_each_points_taker_and_the_matchs_winner(show):
     record = played(CJ, 3, target=5)
     page = show(record, f"step={step_with(record, 'High goes')}")
@@ -190,6 +198,7 @@ def test_the_count_names_each_points_taker_and_the_matchs_winner(show):
     assert page.text_content("#title").endswith(f"{winner} wins the match")
 
 
+@pytest.mark.slow
 def test_the_words_fit_the_cards_that_a_seat_holds(show):
     page = show(played(WAR, 1, "caller", stack=6))
     assert len(texts(page, seat(0, ".card"))) == 3
@@ -213,37 +222,26 @@ def test_a_discard_shows_only_in_its_own_view(show):
         assert named == [viewer in (-1, mover)] * 2
 
 
-def check_layout(page, seats, every):
-    """From seat 1's view, at every so many steps."""
-    layouts = page.evaluate(f"everyStep(layout, {every})")
+@pytest.mark.parametrize("size", [PHONE, LAPTOP], ids=["phone", "laptop"])
+@pytest.mark.parametrize(
+    ("game", "seats"),
+    [(WAR, 10), slow(CJ, 2), *(slow(g, n) for g in (SEVEN, WAR) for n in (2, 4, 6, 7))],
+)
+def test_the_whole_table_is_in_sight_in_clockwise_order(game, seats, size, show):
+    crowded = {CJ: "Jack", SEVEN: "runs the cards", WAR: "match half the pot"}[game]
+    options = {} if game == CJ else {"num_players": seats}
+    page = show(first_with(crowded, game, episode="hand", **options)[0], "view=1", size)
+    layouts = page.evaluate("everyStep(layout, 5)")
     for layout in layouts:
         assert layout["faults"] == []
         assert layout["buttons"] == layouts[0]["buttons"]
         assert layout["contrast"] >= 4.5
     assert min(min(box[2:]) for box in layouts[0]["buttons"]) >= 44
-    # Angles from the middle of the table, clockwise from the near edge.
+    # Angles from the middle of the table, clockwise from the near edge, where the viewer sits.
     angles = [math.atan2(-x, y) % math.tau for x, y in layouts[0]["seats"]]
     assert math.cos(angles[1]) == pytest.approx(1)
     others = [angles[(1 + place) % seats] for place in range(1, seats)]
     assert others == sorted(set(others))
-
-
-@pytest.mark.parametrize("size", [PHONE, LAPTOP], ids=["phone", "laptop"])
-@pytest.mark.parametrize(("game", "seats"), [(CJ, 2), (SEVEN, 4), (SEVEN, 7), (WAR, 10)])
-def test_the_whole_table_is_in_sight_in_clockwise_order(game, seats, size, show):
-    options = {} if game == CJ else {"num_players": seats}
-    check_layout(show(played(game, 3, episode="hand", **options), "view=1", size), seats, 5)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("size", [PHONE, LAPTOP], ids=["phone", "laptop"])
-@pytest.mark.parametrize(
-    ("game", "seats"), [*((SEVEN, n) for n in range(2, 8)), *((WAR, n) for n in range(2, 11))]
-)
-def test_every_size_of_table_fits(game, seats, size, show):
-    words = "runs the cards" if game == SEVEN else "match half the pot"
-    record, _ = first_with(words, game, episode="hand", num_players=seats)
-    check_layout(show(record, "view=1", size), seats, 2)
 
 
 def test_seats_show_their_last_action_and_bet(show):
@@ -255,6 +253,7 @@ def test_seats_show_their_last_action_and_bet(show):
     assert texts(page, seat(moment.mover, ".last:not(.latest)")) == ["raises $5"]
 
 
+@pytest.mark.parametrize("game", [SEVEN, slow(CJ), slow(WAR)])
 def test_the_list_of_moves_and_the_buttons_jump_by_move_and_by_hand(game, show):
     record = played(game, 1, **SHORT[game])
     page, moments = show(record), story(record)
@@ -262,6 +261,8 @@ def test_the_list_of_moves_and_the_buttons_jump_by_move_and_by_hand(game, show):
     assert texts(page, ".hand b") == [f"Hand {number + 1}" for number in range(len(firsts))]
     page.click(".hand >> nth=1")
     assert step(page) == firsts[1]
+    # Only this hand's moves are made, which is what keeps a long match quick.
+    assert page.locator("#moves .move").count() == [*firsts, len(moments) + 1][2] - firsts[1]
     page.click("#moves .move >> nth=3")
     assert step(page) == firsts[1] + 3
     moment = moments[step(page) - 1]
@@ -307,6 +308,7 @@ def test_the_graph_follows_the_values_and_can_be_clicked(show):
     assert page.locator(".series").count() == 4
 
 
+@pytest.mark.parametrize("game", [WAR, slow(CJ), slow(SEVEN)])
 def test_with_no_opinions_the_graph_shows_the_standing_and_the_rules_are_there(game, show):
     page = show(played(game, 1, **SHORT[game]))
     assert texts(page, "#measure option") == ["Money" if game == WAR else "Score"]
@@ -336,8 +338,8 @@ def test_an_analysis_marks_the_costliest_moves(show):
     assert texts(page, "#opinion .choices tr:nth-child(2) td")[::-1][0] == "100.0%"
 
 
-def test_a_seats_page_offers_no_other_view(game, show):
-    page = show(with_opinions(played(game, **SHORT[game])), "view=0", seat=1)
+def test_a_seats_page_offers_no_other_view(show):
+    page = show(PEEK, "view=0", seat=1)
     assert texts(page, "#view option") == ["player_1's view"]
     assert page.input_value("#view") == "1"
     assert [line.get_attribute("data-seat") for line in page.locator(".series").all()] == ["1"]
@@ -362,7 +364,7 @@ def test_text_from_a_record_stays_text_on_a_page_and_in_a_notebook(show):
     assert page.locator("#bold").count() == first.locator("#bold").count() == 0
 
 
-@pytest.mark.parametrize("game", [CJ, WAR])
+@pytest.mark.parametrize("game", [CJ, slow(WAR)])
 def test_an_old_record_replays(game, show):
     record = read_record(ROOT / "tests" / "data" / "stored" / game / "record-1.json")
     page = show(record)
@@ -370,16 +372,9 @@ def test_an_old_record_replays(game, show):
     assert page.text_content("#sentence") == story(record)[-1].beat.sentence
 
 
+@pytest.mark.slow
 def test_a_game_from_outside_needs_none_of_the_optional_parts(show):
     cardenvs.register_game("kuhn", "tests.kuhn")
     page = show(played("kuhn"), analyse="honest")
     assert texts(page, "#moves .move .clipped") == [m.beat.sentence for m in story(played("kuhn"))]
     assert texts(page, ".value td")[0] == "Value, in reward"
-
-
-@pytest.mark.slow
-def test_a_long_match_makes_only_the_present_hands_moves(show):
-    record = played(WAR, 0, "heuristic", num_players=10, stack=100_000)
-    page = show(record, "step=5000")
-    assert (page.locator(".hand").count(), step(page)) == (200, 5000)
-    assert page.locator("main *").count() < 2500

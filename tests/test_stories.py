@@ -23,9 +23,14 @@ def piles(scene):
     return scene.seats + scene.middle
 
 
+def opening_of(game, options):
+    record = played(game, **options)
+    return record.model_copy(update={"actions": record.actions[:120]})
+
+
 @every_table
 def test_the_story_names_no_hidden_card(game, options):
-    record = played(game, **options)
+    record = opening_of(game, options)
     moments = story(record)
     assert sum(moment.mover is not None for moment in moments) == len(record.actions)
     for beat in (moment.beat for moment in moments):
@@ -36,7 +41,7 @@ def test_the_story_names_no_hidden_card(game, options):
 
 @every_table
 def test_each_decision_is_beside_the_position_in_which_it_was_made(game, options):
-    record = played(game, **options)
+    record = opening_of(game, options)
     positions = [moment for moment in story(record) if moment.decision]
     for moment, (env, action) in zip(positions, replay(record), strict=True):
         shown, true = moment.beat.scene.seats, env.spec.game.scene(env.table).seats

@@ -1,14 +1,20 @@
 // Each step and view has an address, such as #step=30&view=2.
 const hasAddress = location.protocol !== "about:"; // A notebook's frame has none.
 // Browsers refuse much more than 100 changes of address in ten seconds.
-const BURST = 60, WINDOW_MS = 10000, SETTLE_MS = 300;
-let addressTimes = [], addressTimer;
+const BURST = 60,
+  WINDOW_MS = 10000,
+  SETTLE_MS = 300;
+let addressTimes = [],
+  addressTimer;
 
 function readAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
   const whole = (name) => (/^\d+$/.test(given.get(name)) ? Number(given.get(name)) : null);
   const asked = whole("view");
-  return { at: (whole("step") ?? 1) - 1, viewer: game.seat ?? (asked !== null && asked < SEATS ? asked : EVERYTHING) };
+  return {
+    at: (whole("step") ?? 1) - 1,
+    viewer: game.seat ?? (asked !== null && asked < SEATS ? asked : EVERYTHING),
+  };
 }
 
 // The browser's Back undoes a jump, but not each single step.

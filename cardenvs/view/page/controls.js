@@ -1,6 +1,7 @@
 // Buttons, keys and autoplay. They move the board only through `go`, in main.js.
 const SPEEDS = [1, 2, 4, 0.5];
-let speed = 1, autoplayTimer;
+let speed = 1,
+  autoplayTimer;
 
 const isPressed = (id) => byId(id).getAttribute("aria-pressed") === "true";
 const press = (id, pressed) => byId(id).setAttribute("aria-pressed", pressed);
@@ -68,7 +69,8 @@ function connectControls() {
       showGraph(now);
     },
     lists({ target }) {
-      const tab = target.closest("[role=tab]"), row = target.closest("[data-at]");
+      const tab = target.closest("[role=tab]"),
+        row = target.closest("[data-at]");
       if (row) jump(Number(row.dataset.at));
       if (row?.matches(".move")) scrollTo(0, 0); // On a phone, the table is above the lists.
       if (!tab) return;

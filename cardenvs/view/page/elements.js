@@ -21,7 +21,8 @@ function styled(made, properties) {
 }
 
 // One line, cut short if it must be, with the whole of it on hovering.
-const clipped = (kind, words) => withAttributes(element(`${kind}.clipped`, ...suited(words)), { title: words });
+const clipped = (kind, words) =>
+  withAttributes(element(`${kind}.clipped`, ...suited(words)), { title: words });
 
 // With the red suits in red. U+FE0E keeps phones from drawing a suit as an emoji.
 function suited(words) {

@@ -1,17 +1,32 @@
 // The game's data, as data.py writes it, and what each viewer may see of it.
 const game = JSON.parse(byId("game").textContent);
 const { steps, texts } = game;
-const EVERYTHING = -1, EVERYONE = -1, FACE_DOWN = -1;
-const LAST = steps.length - 1, SEATS = steps[0].seats.length;
+const EVERYTHING = -1,
+  EVERYONE = -1,
+  FACE_DOWN = -1;
+const LAST = steps.length - 1,
+  SEATS = steps[0].seats.length;
 const COSTLIEST = 10;
-const COLOURS = ["#7cc4ff", "#ffb066", "#8fe08f", "#e6a3ff", "#ffe680", "#6fe3d4", "#ff9fc0", "#c9c9c9", "#b3b0ff", "#cfe06a"];
+const COLOURS = [
+  "#7cc4ff",
+  "#ffb066",
+  "#8fe08f",
+  "#e6a3ff",
+  "#ffe680",
+  "#6fe3d4",
+  "#ff9fc0",
+  "#c9c9c9",
+  "#b3b0ff",
+  "#cfe06a",
+];
 
 const hands = steps.flatMap((step, at) => (step.opens ? [{ first: at }] : []));
 hands.forEach((hand, number) => (hand.last = (hands[number + 1]?.first ?? steps.length) - 1));
 const handAt = (at) => hands.findLastIndex((hand) => hand.first <= at);
 
 const seatName = (seat) => game.piles[steps[0].seats[seat]].label;
-const inColour = (made, seat) => styled(made, { "--colour": COLOURS[game.sides[seat] % COLOURS.length] });
+const inColour = (made, seat) =>
+  styled(made, { "--colour": COLOURS[game.sides[seat] % COLOURS.length] });
 const dot = (seat) => inColour(element("span.dot"), seat);
 const maySee = (viewer, seat) => viewer === EVERYTHING || viewer === seat;
 
@@ -21,7 +36,9 @@ function pileSeen(number, viewer) {
   pile.cards = pile.cards.map((each) => {
     const [number, seenBy, mark, playedBy] = game.cards[each];
     const hidden = number === FACE_DOWN || (viewer !== EVERYTHING && !((seenBy >> viewer) & 1));
-    return hidden ? { hidden, playedBy: null } : { hidden, number, secret: seenBy !== EVERYONE, mark, playedBy };
+    return hidden
+      ? { hidden, playedBy: null }
+      : { hidden, number, secret: seenBy !== EVERYONE, mark, playedBy };
   });
   if (pile.cards.some((card) => card.hidden)) pile.total = pile.showing;
   if (pile.in_order) pile.cards.sort((a, b) => a.hidden - b.hidden);
@@ -30,7 +47,9 @@ function pileSeen(number, viewer) {
 
 function wordsAt(at, viewer) {
   const { sentence, deed, aside } = steps[at];
-  return aside && maySee(viewer, aside.seat) ? aside : { sentence: texts[sentence], deed: texts[deed] };
+  return aside && maySee(viewer, aside.seat)
+    ? aside
+    : { sentence: texts[sentence], deed: texts[deed] };
 }
 
 function decisionAt(at, viewer) {
@@ -47,9 +66,17 @@ function costliest(viewer) {
 
 // In a match, rewards are shown as chances of winning.
 const [LOSS, WIN] = game.lossAndWin ?? [];
-const signed = (number) => number.toLocaleString("en", { signDisplay: "exceptZero", minimumFractionDigits: 2, maximumFractionDigits: 2 });
-const inUnits = (reward) => (game.lossAndWin ? 100 * Math.min(Math.max((reward - LOSS) / (WIN - LOSS), 0), 1) : reward);
+const signed = (number) =>
+  number.toLocaleString("en", {
+    signDisplay: "exceptZero",
+    minimumFractionDigits: 2,
+    maximumFractionDigits: 2,
+  });
+const inUnits = (reward) =>
+  game.lossAndWin ? 100 * Math.min(Math.max((reward - LOSS) / (WIN - LOSS), 0), 1) : reward;
 const VALUE_NAME = game.lossAndWin ? "Value: chance of winning" : `Value, in ${game.unit}`;
-const valueFigure = (reward) => (game.lossAndWin ? `${inUnits(reward).toFixed(1)}%` : signed(reward));
-const costFigure = (cost) => (game.lossAndWin ? `${((100 * cost) / (WIN - LOSS)).toFixed(1)}%` : cost.toFixed(2));
+const valueFigure = (reward) =>
+  game.lossAndWin ? `${inUnits(reward).toFixed(1)}%` : signed(reward);
+const costFigure = (cost) =>
+  game.lossAndWin ? `${((100 * cost) / (WIN - LOSS)).toFixed(1)}%` : cost.toFixed(2);
 const dollars = (sum) => `$${sum.toLocaleString("en")}`;

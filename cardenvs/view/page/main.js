@@ -26,7 +26,8 @@ function go(change, isJump = false) {
 
 if (game.seat === null) byId("view").add(new Option("See everything", EVERYTHING));
 for (let seat = 0; seat < SEATS; seat++) {
-  if (maySee(game.seat ?? EVERYTHING, seat)) byId("view").add(new Option(`${seatName(seat)}'s view`, seat));
+  if (maySee(game.seat ?? EVERYTHING, seat))
+    byId("view").add(new Option(`${seatName(seat)}'s view`, seat));
 }
 byId("slider").max = LAST;
 byId("zoom").hidden = hands.length === 1;

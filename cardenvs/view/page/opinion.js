@@ -3,7 +3,11 @@ const ROWS_IN_SIGHT = 4;
 
 function summaryPanel({ line, rows: [headings, ...rows] }) {
   const row = (tag, cells) => element("tr", ...cells.map((cell) => element(tag, ...suited(cell))));
-  const table = element("table.summary", row("th", headings), ...rows.map((cells) => row("td", cells)));
+  const table = element(
+    "table.summary",
+    row("th", headings),
+    ...rows.map((cells) => row("td", cells)),
+  );
   return [element("h2", line), element(".rows", table)];
 }
 
@@ -13,40 +17,73 @@ function columnsOf({ seat, own, verdict }) {
     own && { ...own, kind: "own", name: game.players[seat] || seatName(seat) },
     verdict && { ...verdict, kind: "verdict", name: own ? "analyst" : game.analysis.agent },
   ];
-  return columns.filter(Boolean).map((column) => ({ ...column, chances: new Map(column.probabilities) }));
+  return columns
+    .filter(Boolean)
+    .map((column) => ({ ...column, chances: new Map(column.probabilities) }));
 }
 
 function chanceCell({ kind, chances, choice }, move) {
   const chance = chances.size ? chances.get(move) : Number(move === choice);
-  const words = chances.size ? chance !== undefined && `${(100 * chance).toFixed(1)}%` : chance && "its choice";
-  return element("td", words && styled(element(`.chance.${kind}`, words), { "--chance": `${100 * chance}%` }));
+  const words = chances.size
+    ? chance !== undefined && `${(100 * chance).toFixed(1)}%`
+    : chance && "choice";
+  return element(
+    "td",
+    words && styled(element(`.chance.${kind}`, words), { "--chance": `${100 * chance}%` }),
+  );
 }
 
 function choicesTable({ moves, played }, columns) {
-  const liking = (move) => Math.max(0, ...columns.map(({ chances, choice }) => chances.get(move) ?? Number(move === choice)));
+  const liking = (move) =>
+    Math.max(
+      0,
+      ...columns.map(({ chances, choice }) => chances.get(move) ?? Number(move === choice)),
+    );
   const all = new Set([...moves, ...columns.flatMap(({ chances }) => [...chances.keys()])]);
-  const order = [...all].sort((a, b) => liking(b) - liking(a)), rank = order.indexOf(played);
+  const order = [...all].sort((a, b) => liking(b) - liking(a)),
+    rank = order.indexOf(played);
   if (rank >= ROWS_IN_SIGHT) order.splice(ROWS_IN_SIGHT - 1, 0, ...order.splice(rank, 1));
-  const rows = order.map((move) => element(
-    move === played ? "tr.chosen" : "tr",
-    element("td", element("", clipped("span", texts[move]), move === played && element("span.tag", "played"))),
-    ...columns.map((column) => chanceCell(column, move)),
-  ));
-  const headings = element("tr", element("th", "Legal moves"), ...columns.map(({ name }) => clipped("th", name)));
+  const rows = order.map((move) =>
+    element(
+      move === played ? "tr.chosen" : "tr",
+      element(
+        "td",
+        element("", clipped("span", texts[move]), move === played && element("span.tag", "played")),
+      ),
+      ...columns.map((column) => chanceCell(column, move)),
+    ),
+  );
+  const headings = element(
+    "tr",
+    element("th", "Legal moves"),
+    ...columns.map(({ name }) => clipped("th", name)),
+  );
   return element(".rows", element("table.choices", headings, ...rows));
 }
 
 function valueTable(columns) {
-  const cell = ({ value }) => withAttributes(element("td", valueFigure(value)), { title: `expected reward ${signed(value)}` });
-  return element("table.choices.value", element("tr", element("td", VALUE_NAME), ...columns.map(cell)));
+  const cell = ({ value }) =>
+    withAttributes(element("td", valueFigure(value)), {
+      title: `expected reward ${signed(value)}`,
+    });
+  return element(
+    "table.choices.value",
+    element("tr", element("td", VALUE_NAME), ...columns.map(cell)),
+  );
 }
 
 function costLine({ played, verdict: { choice, cost, margin } }) {
   const { agent } = game.analysis;
   if (choice === played) return element("p.cost.dim", `${agent} would play the same.`);
-  const amount = `${costFigure(Math.abs(cost))} ± ${costFigure(margin)} ${game.unit}`, other = `${agent}'s ${texts[choice]}`;
+  const amount = `${costFigure(Math.abs(cost))} ± ${costFigure(margin)} ${game.unit}`,
+    other = `${agent}'s ${texts[choice]}`;
   if (cost > margin) return element("p.cost.costly", `It costs ${amount}, against ${other}.`);
-  return element("p.cost.dim", cost < -margin ? `It gains ${amount}, against ${other}.` : `It is within ${costFigure(margin)} ${game.unit} of ${other}.`);
+  return element(
+    "p.cost.dim",
+    cost < -margin
+      ? `It gains ${amount}, against ${other}.`
+      : `It is within ${costFigure(margin)} ${game.unit} of ${other}.`,
+  );
 }
 
 function decisionPanel(decision) {
@@ -60,11 +97,19 @@ function decisionPanel(decision) {
 }
 
 function opinionPanel(at, viewer) {
-  const decision = decisionAt(at, viewer), mover = steps[at + 1]?.mover ?? null;
+  const decision = decisionAt(at, viewer),
+    mover = steps[at + 1]?.mover ?? null;
   if (decision) return decisionPanel(decision);
   if (steps[at].summary) return summaryPanel(steps[at].summary);
-  if (mover === null) return [element("p.dim", at === LAST ? "The record ends here." : "Nobody has a choice to make here.")];
-  return [element("h2", dot(mover), `${seatName(mover)} to move`), element("p.dim", `Its choices are hidden from ${seatName(viewer)}.`)];
+  if (mover === null)
+    return [
+      element("p.dim", at === LAST ? "The record ends here." : "Nobody has a choice to make here."),
+    ];
+  return [
+    element("h2", dot(mover), `${seatName(mover)} to move`),
+    element("p.dim", `Its choices are hidden from ${seatName(viewer)}.`),
+  ];
 }
 
-const showOpinion = ({ at, viewer }) => byId("opinion").replaceChildren(...opinionPanel(at, viewer).filter(Boolean));
+const showOpinion = ({ at, viewer }) =>
+  byId("opinion").replaceChildren(...opinionPanel(at, viewer).filter(Boolean));

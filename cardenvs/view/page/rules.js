@@ -1,16 +1,25 @@
 // The panel of rules, with a key to the table's marks.
 function showRules() {
   const paragraph = ([heading, words]) => [element("h2", heading), element("p", words)];
-  const legend = (card, words) => element(".legend", cardElement({ number: 51, mark: "", ...card }), words);
-  const options = Object.entries(game.options).map(([name, value]) => `${name}=${value}`).join(", ");
+  const legend = (card, words) =>
+    element(".legend", cardElement({ number: 51, mark: "", ...card }), words);
+  const options = Object.entries(game.options)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(", ");
   byId("rules").append(
     ...game.rules.flatMap(paragraph),
     element("h2", "The table"),
     legend({ secret: true }, "Hidden from the other players"),
     legend({ mark: "new" }, "Just dealt, drawn or turned up"),
     legend({ mark: "best" }, "Takes the trick, or counts"),
-    element("p", "A gold edge marks the seat to move, and D the dealer. Beside each seat is its last move, and any chip is what it has bet in this hand."),
-    ...paragraph(["Keys", "Left and Right step, and with Shift go by hands. Home and End jump. Space starts and stops autoplay."]),
+    element(
+      "p",
+      "A gold edge marks the seat to move, and D the dealer. Beside each seat is its last move, and any chip is what it has bet in this hand.",
+    ),
+    ...paragraph([
+      "Keys",
+      "Left and Right step, and with Shift go by hands. Home and End jump. Space starts and stops autoplay.",
+    ]),
     ...(options ? paragraph(["Options", options]) : []),
   );
 }

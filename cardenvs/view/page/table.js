@@ -1,12 +1,21 @@
 // Drawing the table at one step.
 const FULL_HAND = 6;
 let plan;
-const usualHand = steps.reduce((most, step) => Math.max(most, game.piles[step.seats[0]].cards.length), 1);
+const usualHand = steps.reduce(
+  (most, step) => Math.max(most, game.piles[step.seats[0]].cards.length),
+  1,
+);
 
 const placed = (made, { left, top, width, height }) =>
   styled(made, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
-const figureOf = (pile) => (pile.money === undefined ? pile.score?.toString() : dollars(pile.money));
-const remarksOf = (pile) => element(".remarks", pile.total && element("span.total", pile.total), ...pile.notes.map((note) => element("span", ...suited(note))));
+const figureOf = (pile) =>
+  pile.money === undefined ? pile.score?.toString() : dollars(pile.money);
+const remarksOf = (pile) =>
+  element(
+    ".remarks",
+    pile.total && element("span.total", pile.total),
+    ...pile.notes.map((note) => element("span", ...suited(note))),
+  );
 
 // The step at which each seat last moved in this hand.
 function lastMoves(at) {
@@ -21,16 +30,34 @@ function seatElement(pile, seat, box, deed, isLatest) {
   const figure = figureOf(pile);
   const who = element(
     ".who",
-    element("", dot(seat), clipped(".label", pile.label), pile.dealer && withAttributes(element(".dealer", "D"), { title: "dealer" })),
-    element("", clipped(".player", game.players[seat] ?? ""), figure && element(".figure", pile.money === undefined ? `score ${figure}` : figure)),
+    element(
+      "",
+      dot(seat),
+      clipped(".label", pile.label),
+      pile.dealer && withAttributes(element(".dealer", "D"), { title: "dealer" }),
+    ),
+    element(
+      "",
+      clipped(".player", game.players[seat] ?? ""),
+      figure && element(".figure", pile.money === undefined ? `score ${figure}` : figure),
+    ),
   );
   const doings = element(
     ".doings",
     deed && clipped(isLatest ? ".last.latest" : ".last", deed),
     pile.bet && withAttributes(element(".bet", dollars(pile.bet)), { title: "bet in this hand" }),
   );
-  const body = element(`.seat.${pile.mood}`, who, element(".cards", ...pile.cards.map(cardElement)), remarksOf(pile));
-  const place = element(`.place.${box.isNear ? "near" : ""}.${box.width > 2.2 * box.height ? "flat" : ""}`, body, doings);
+  const body = element(
+    `.seat.${pile.mood}`,
+    who,
+    element(".cards", ...pile.cards.map(cardElement)),
+    remarksOf(pile),
+  );
+  const place = element(
+    `.place.${box.isNear ? "near" : ""}.${box.width > 2.2 * box.height ? "flat" : ""}`,
+    body,
+    doings,
+  );
   return withAttributes(placed(place, box), { "data-seat": seat });
 }
 
@@ -38,9 +65,14 @@ function middleElement(pile, named) {
   const cards = pile.cards.map((card) => {
     if (card.playedBy === null) return cardElement(card);
     const badge = element(".badge", named ? seatName(card.playedBy) : `${card.playedBy}`);
-    return element(".played", cardElement(card), withAttributes(inColour(badge, card.playedBy), { title: seatName(card.playedBy) }));
+    return element(
+      ".played",
+      cardElement(card),
+      withAttributes(inColour(badge, card.playedBy), { title: seatName(card.playedBy) }),
+    );
   });
-  while (cards.length < pile.places) cards.push(element(".played", element(".card.empty"), element(".badge", "\u00a0")));
+  while (cards.length < pile.places)
+    cards.push(element(".played", element(".card.empty"), element(".badge", "\u00a0")));
   const figure = figureOf(pile);
   const made = element(
     cards.length ? ".pile" : ".pile.plain",
@@ -54,10 +86,16 @@ function middleElement(pile, named) {
 
 // The largest cards with which the piles fit. That is measured, since fonts differ, and so is kept.
 function showMiddle(piles) {
-  const middle = byId("middle"), SMALLEST = 16, NAMED = 54;
-  const holds = (each) => each.scrollHeight <= each.clientHeight + 1 && each.scrollWidth <= each.clientWidth + 1;
-  const words = (pile) => [pile.label, pile.total, ...pile.notes, figureOf(pile)].join().replace(/\d/g, "0");
-  const outline = piles.map((pile) => [Math.max(pile.cards.length, pile.places ?? 0), words(pile)]).join();
+  const middle = byId("middle"),
+    SMALLEST = 16,
+    NAMED = 54;
+  const holds = (each) =>
+    each.scrollHeight <= each.clientHeight + 1 && each.scrollWidth <= each.clientWidth + 1;
+  const words = (pile) =>
+    [pile.label, pile.total, ...pile.notes, figureOf(pile)].join().replace(/\d/g, "0");
+  const outline = piles
+    .map((pile) => [Math.max(pile.cards.length, pile.places ?? 0), words(pile)])
+    .join();
   const known = plan.sizes.get(outline);
   for (let size = known ?? plan.largest, named; ; size -= Math.ceil(size / 16)) {
     if (named !== size >= NAMED) {
@@ -72,8 +110,14 @@ function showMiddle(piles) {
 
 // For the table's present size.
 function planTable() {
-  const table = byId("table"), { narrow, boxes, middle } = seating(table.clientWidth, table.clientHeight, usualHand > 4);
-  plan = { boxes, largest: narrow ? 46 : Math.round(Math.min(table.clientHeight / 7.5, table.clientWidth / 13)), sizes: new Map(), drawn: new Map() };
+  const table = byId("table"),
+    { narrow, boxes, middle } = seating(table.clientWidth, table.clientHeight, usualHand > 4);
+  plan = {
+    boxes,
+    largest: narrow ? 46 : Math.round(Math.min(table.clientHeight / 7.5, table.clientWidth / 13)),
+    sizes: new Map(),
+    drawn: new Map(),
+  };
   table.classList.toggle("narrow", narrow);
   placed(byId("middle"), middle);
   byId("seats").replaceChildren(...boxes.map(() => element("")));
@@ -87,16 +131,22 @@ function hasChanged(part, ...contents) {
 }
 
 function showTable({ at, viewer }) {
-  const step = steps[at], last = lastMoves(at), fans = [];
+  const step = steps[at],
+    last = lastMoves(at),
+    fans = [];
   step.seats.forEach((number, seat) => {
     const box = plan.boxes[(seat - Math.max(viewer, 0) + SEATS) % SEATS];
-    const deed = seat in last && wordsAt(last[seat], viewer).deed, isLatest = last[seat] === at;
+    const deed = seat in last && wordsAt(last[seat], viewer).deed,
+      isLatest = last[seat] === at;
     if (!hasChanged(seat, number, viewer, deed, isLatest)) return;
     const made = seatElement(pileSeen(number, viewer), seat, box, deed, isLatest);
     byId("seats").children[seat].replaceWith(made);
     fans.push(made.querySelector(".cards"));
   });
-  if (hasChanged("middle", step.middle, viewer)) showMiddle(step.middle.map((number) => pileSeen(number, viewer)));
+  if (hasChanged("middle", step.middle, viewer))
+    showMiddle(step.middle.map((number) => pileSeen(number, viewer)));
   const rooms = fans.map((each) => each.getBoundingClientRect());
-  fans.forEach((each, place) => fan(each, rooms[place], Math.min(usualHand, FULL_HAND), plan.largest));
+  fans.forEach((each, place) =>
+    fan(each, rooms[place], Math.min(usualHand, FULL_HAND), plan.largest),
+  );
 }
