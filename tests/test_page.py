@@ -329,6 +329,9 @@ def test_an_analysis_marks_the_costliest_moves(show):
     page, (cost, worst) = show(record, analyse="heuristic"), clear[-1]
     for marks in ("#costliest .move", "#moves .move .costly", ".blot"):
         assert page.locator(marks).count() == min(len(clear), 10) > 2
+    page.click(f"#moves .move[data-at='{worst}'] .costly")
+    assert step(page) == worst
+    page.keyboard.press("Home")
     page.click("[aria-controls=costliest]")
     page.click("#costliest .move >> nth=0")
     assert step(page) == worst

@@ -8,8 +8,8 @@ window.press = (key) =>
 
 // Measures every so many steps, and the last.
 window.everyStep = (measure, stride = 1) => {
-  const slider = document.getElementById("slider"),
-    results = [measure()];
+  const slider = document.getElementById("slider");
+  const results = [measure()];
   while (slider.value !== slider.max) {
     slider.stepUp(stride);
     slider.dispatchEvent(new Event("input"));
@@ -33,12 +33,12 @@ function contrast(each) {
       const level = colour[i] / 255;
       return sum + weight * (level <= 0.04045 ? level / 12.92 : ((level + 0.055) / 1.055) ** 2.4);
     }, 0.05);
-  let paper,
-    opacity = 1,
-    brightness = 1;
+  let paper;
+  let opacity = 1;
+  let brightness = 1;
   for (let layer = each; layer; layer = layer.parentElement) {
-    const style = getComputedStyle(layer),
-      colour = channels(style.backgroundColor);
+    const style = getComputedStyle(layer);
+    const colour = channels(style.backgroundColor);
     opacity *= style.opacity;
     brightness *= style.filter.match(/brightness\((.*?)\)/)?.[1] ?? 1;
     if (colour[3] !== 0) paper ??= colour;
@@ -51,17 +51,17 @@ function contrast(each) {
 }
 
 window.layout = () => {
-  const table = box(all("#table")[0]),
-    controls = box(all("nav")[0]),
-    faults = [];
+  const table = box(all("#table")[0]);
+  const controls = box(all("nav")[0]);
+  const faults = [];
   const within = (a, b) =>
     a.left > b.left - 2 && a.right < b.right + 2 && a.top > b.top - 2 && a.bottom < b.bottom + 2;
   const meet = (a, b) =>
     a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 1 && b.top < a.bottom - 1;
   const note = (wrong, what, each) =>
     wrong && faults.push(`step ${said("#count")}: ${what}: ${each.textContent}`);
-  const parts = all(".place, .pile"),
-    screen = { left: 0, top: 0, right: innerWidth, bottom: controls.top };
+  const parts = all(".place, .pile");
+  const screen = { left: 0, top: 0, right: innerWidth, bottom: controls.top };
   parts.forEach((part, place) => {
     note(!within(box(part), screen), "out of sight", part);
     note(

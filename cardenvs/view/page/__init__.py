@@ -11,7 +11,9 @@ from cardenvs.view.replay import Moment
 
 _STYLES = "layout table cards panels"
 # They share one scope, and each may use those before it as it loads.
-_SCRIPTS = "elements game address cards seating table opinion graph moves rules controls main"
+_SCRIPTS = (
+    "elements game address cards seating table opinion series graph moves rules controls main"
+)
 
 
 def _joined(names: str, suffix: str) -> str:

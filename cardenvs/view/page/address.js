@@ -1,11 +1,11 @@
 // Each step and view has an address, such as #step=30&view=2.
 const hasAddress = location.protocol !== "about:"; // A notebook's frame has none.
 // Browsers refuse much more than 100 changes of address in ten seconds.
-const BURST = 60,
-  WINDOW_MS = 10000,
-  SETTLE_MS = 300;
-let addressTimes = [],
-  addressTimer;
+const BURST = 60;
+const WINDOW_MS = 10000;
+const SETTLE_MS = 300;
+let addressTimes = [];
+let addressTimer;
 
 function readAddress() {
   const given = new URLSearchParams(location.hash.slice(1));

@@ -11,10 +11,10 @@ function cardElement({ hidden, number, secret, mark }) {
   return withAttributes(element(kind, `${RANKS[number % 13]}\n${suit}`), { "data-suit": suit });
 }
 
-// The rows that give the largest cards. Sizing for `usual` cards keeps them steady as a hand empties.
+// In the rows that give the largest cards. Room for `usual` keeps them steady as a hand empties.
 function fan(box, { width, height }, usual, largest) {
-  const cards = [...box.children],
-    count = Math.max(cards.length, usual, 1);
+  const cards = [...box.children];
+  const count = Math.max(cards.length, usual, 1);
   const sizeIn = (rows) =>
     Math.min(
       largest,
@@ -24,13 +24,13 @@ function fan(box, { width, height }, usual, largest) {
   const most = [1, 2, 3, 4].reduce((best, rows) =>
     sizeIn(rows) > 1.1 * sizeIn(best) ? rows : best,
   );
-  const size = Math.floor(sizeIn(most)),
-    across = Math.min(Math.ceil(count / most), cards.length);
+  const size = Math.floor(sizeIn(most));
+  const across = Math.min(Math.ceil(count / most), cards.length);
   const rows = Math.ceil(cards.length / across);
   const stride = Math.min(size * 1.1, (width - size) / Math.max(across - 1, 1));
   const drop = Math.min(size * TALL + 3, (height - size * TALL) / Math.max(rows - 1, 1));
-  const left = (width - size - stride * (across - 1)) / 2,
-    top = (height - size * TALL - drop * (rows - 1)) / 2;
+  const left = (width - size - stride * (across - 1)) / 2;
+  const top = (height - size * TALL - drop * (rows - 1)) / 2;
   styled(box, { "--size": `${size}px` });
   cards.forEach((card, place) =>
     styled(card, {

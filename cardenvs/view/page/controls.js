@@ -1,10 +1,7 @@
 // Buttons, keys and autoplay. They move the board only through `go`, in main.js.
 const SPEEDS = [1, 2, 4, 0.5];
-let speed = 1,
-  autoplayTimer;
-
-const isPressed = (id) => byId(id).getAttribute("aria-pressed") === "true";
-const press = (id, pressed) => byId(id).setAttribute("aria-pressed", pressed);
+let speed = 1;
+let autoplayTimer;
 
 // Each step stays for as long as its sentence takes to read.
 function autoplay(on) {
@@ -69,10 +66,10 @@ function connectControls() {
       showGraph(now);
     },
     lists({ target }) {
-      const tab = target.closest("[role=tab]"),
-        row = target.closest("[data-at]");
+      const tab = target.closest("[role=tab]");
+      const row = target.closest("[data-at]");
       if (row) jump(Number(row.dataset.at));
-      if (row?.matches(".move")) scrollTo(0, 0); // On a phone, the table is above the lists.
+      if (row?.closest(".move")) scrollTo(0, 0); // On a phone, the table is above the lists.
       if (!tab) return;
       openTab(tab.getAttribute("aria-controls"));
       showMoves(now);

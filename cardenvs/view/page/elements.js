@@ -1,7 +1,9 @@
 // Making elements. Strings are always appended as text, never as markup.
 const byId = (id) => document.getElementById(id);
+const isPressed = (id) => byId(id).getAttribute("aria-pressed") === "true";
+const press = (id, pressed) => byId(id).setAttribute("aria-pressed", pressed);
 
-// `kind` is a tag and its classes, such as "span.dim". Children that are false or empty are left out.
+// `kind` is a tag and its classes, such as "span.dim". False or empty children are left out.
 function element(kind, ...children) {
   const [tag, ...classes] = kind.split(".");
   const made = document.createElement(tag || "div");

@@ -1,11 +1,11 @@
 // The game's data, as data.py writes it, and what each viewer may see of it.
 const game = JSON.parse(byId("game").textContent);
 const { steps, texts } = game;
-const EVERYTHING = -1,
-  EVERYONE = -1,
-  FACE_DOWN = -1;
-const LAST = steps.length - 1,
-  SEATS = steps[0].seats.length;
+const EVERYTHING = -1;
+const EVERYONE = -1;
+const FACE_DOWN = -1;
+const LAST = steps.length - 1;
+const SEATS = steps[0].seats.length;
 const COSTLIEST = 10;
 const COLOURS = [
   "#7cc4ff",

@@ -1,14 +1,17 @@
-// The lists of moves. Only the present hand's are made, so a long match costs no more than a short one.
+// The lists of moves. Only the present hand's are made, which keeps a long match quick.
 let listing = {};
 
 const link = (kind, at, ...children) =>
   withAttributes(element(`button.${kind}`, ...children), { "data-at": at });
-const costMark = (at) =>
-  element("span.costly", `? −${costFigure(steps[at].decision.verdict.cost)}`);
+// It leads to the position in which the move was chosen.
+function costMark(at) {
+  const mark = element("span.costly", `? −${costFigure(steps[at].decision.verdict.cost)}`);
+  return withAttributes(mark, { "data-at": at, title: "See the choice" });
+}
 
 function moveRow(at, viewer, costly) {
-  const { mover } = steps[at],
-    { sentence, deed } = wordsAt(at, viewer);
+  const { mover } = steps[at];
+  const { sentence, deed } = wordsAt(at, viewer);
   const words = deed && mover !== null ? `${seatName(mover)} ${deed}` : deed || sentence;
   const parts = [
     element("span.number", `${at + 1}`),
@@ -59,11 +62,11 @@ function listHands(viewer) {
 }
 
 function openHand(number) {
-  const groups = byId("moves").children,
-    { first, last } = hands[number],
-    { viewer, costly } = listing;
-  const closing = groups[listing.number],
-    opening = groups[number];
+  const groups = byId("moves").children;
+  const { first, last } = hands[number];
+  const { viewer, costly } = listing;
+  const closing = groups[listing.number];
+  const opening = groups[number];
   closing?.querySelectorAll(".move").forEach((row) => row.remove());
   closing?.firstChild.removeAttribute("aria-expanded");
   opening.firstChild.setAttribute("aria-expanded", true);
@@ -79,8 +82,8 @@ function showMoves({ at, viewer }) {
   for (const row of byId("lists").querySelectorAll(`.move[data-at="${at}"]`))
     row.setAttribute("aria-current", "step");
   // Not scrollIntoView, which would move the whole page on a phone.
-  const list = byId("moves"),
-    { offsetTop: top, offsetHeight: height } = list.querySelector("[aria-current]");
+  const list = byId("moves");
+  const { offsetTop: top, offsetHeight: height } = list.querySelector("[aria-current]");
   list.scrollTop = Math.min(
     Math.max(list.scrollTop, top + 2 * height - list.clientHeight),
     top - 2 * height,

@@ -40,8 +40,8 @@ function choicesTable({ moves, played }, columns) {
       ...columns.map(({ chances, choice }) => chances.get(move) ?? Number(move === choice)),
     );
   const all = new Set([...moves, ...columns.flatMap(({ chances }) => [...chances.keys()])]);
-  const order = [...all].sort((a, b) => liking(b) - liking(a)),
-    rank = order.indexOf(played);
+  const order = [...all].sort((a, b) => liking(b) - liking(a));
+  const rank = order.indexOf(played);
   if (rank >= ROWS_IN_SIGHT) order.splice(ROWS_IN_SIGHT - 1, 0, ...order.splice(rank, 1));
   const rows = order.map((move) =>
     element(
@@ -75,8 +75,10 @@ function valueTable(columns) {
 function costLine({ played, verdict: { choice, cost, margin } }) {
   const { agent } = game.analysis;
   if (choice === played) return element("p.cost.dim", `${agent} would play the same.`);
-  const amount = `${costFigure(Math.abs(cost))} ± ${costFigure(margin)} ${game.unit}`,
-    other = `${agent}'s ${texts[choice]}`;
+  if (!cost && !margin)
+    return element("p.cost.dim", `It earns the same as ${agent}'s ${texts[choice]}.`);
+  const amount = `${costFigure(Math.abs(cost))} ± ${costFigure(margin)} ${game.unit}`;
+  const other = `${agent}'s ${texts[choice]}`;
   if (cost > margin) return element("p.cost.costly", `It costs ${amount}, against ${other}.`);
   return element(
     "p.cost.dim",
@@ -97,8 +99,8 @@ function decisionPanel(decision) {
 }
 
 function opinionPanel(at, viewer) {
-  const decision = decisionAt(at, viewer),
-    mover = steps[at + 1]?.mover ?? null;
+  const decision = decisionAt(at, viewer);
+  const mover = steps[at + 1]?.mover ?? null;
   if (decision) return decisionPanel(decision);
   if (steps[at].summary) return summaryPanel(steps[at].summary);
   if (mover === null)

@@ -14,11 +14,13 @@ function showRules() {
     legend({ mark: "best" }, "Takes the trick, or counts"),
     element(
       "p",
-      "A gold edge marks the seat to move, and D the dealer. Beside each seat is its last move, and any chip is what it has bet in this hand.",
+      "A gold edge marks the seat to move, and D the dealer. Beside each seat is its last move," +
+        " and any chip is what it has bet in this hand.",
     ),
     ...paragraph([
       "Keys",
-      "Left and Right step, and with Shift go by hands. Home and End jump. Space starts and stops autoplay.",
+      "Left and Right step, and with Shift go by hands. Home and End jump." +
+        " Space starts and stops autoplay.",
     ]),
     ...(options ? paragraph(["Options", options]) : []),
   );

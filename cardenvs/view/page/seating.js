@@ -1,56 +1,79 @@
 // Where the seats go: clockwise round the table, from the middle of the near edge.
-const NARROW = 620,
-  GAP = 4;
+const NARROW = 620;
+const GAP = 4;
 
 // So many boxes, in the middle of a span and at most `most` long: each one's start and length.
 function spread(count, start, span, most) {
-  const pitch = Math.min(span / count, most * 1.15),
-    length = Math.min(pitch - GAP, most);
+  const pitch = Math.min(span / count, most * 1.15);
+  const length = Math.min(pitch - GAP, most);
   const first = start + (span - pitch * count + pitch - length) / 2;
   return Array.from({ length: count }, (_, place) => [first + pitch * place, length]);
 }
 
-// `longHands` asks for wide seats, for a game in which players hold many cards.
+// How many seats are at each side, in the near row and in the far row. The near row has a middle.
+function ring(narrow) {
+  const side = [4, narrow ? 7 : 6, 13].filter((least) => SEATS >= least).length;
+  const near = 2 * Math.floor((SEATS - 2 * side - 1) / 4) + 1;
+  return { side, near, far: SEATS - 2 * side - near };
+}
+
+// On a phone, the rows take the whole width and the sides fit between them.
+function narrowSizes(width, height, { side }, longHands) {
+  const rowHeight = Math.min(side > 1 ? height / (2 + side) : 0.313 * height, 130);
+  return {
+    rowHeight,
+    sideWidth: 0.27 * width,
+    widest: rowHeight * (longHands || !side ? 3.6 : 1.45),
+    tallest: longHands ? 190 : 125,
+  };
+}
+
+// Otherwise the sides take the whole height, and the rows fit between them.
+function wideSizes(width, height, { side, far }, longHands) {
+  const rowHeight = Math.min(0.313 * height, 200);
+  return {
+    rowHeight,
+    sideWidth: Math.min(width * (longHands && far < 3 ? 0.235 : 0.185), 300),
+    widest: rowHeight * (longHands || !side ? 3.6 : far > 1 && side > 1 ? 1.12 : 1.3),
+    tallest: rowHeight * (longHands ? 1.15 : 1),
+  };
+}
+
+// `longHands` asks for roomy seats, for a game in which players hold many cards.
 function seating(width, height, longHands) {
   const narrow = width < NARROW;
-  const aside = SEATS < 4 ? 0 : SEATS < (narrow ? 7 : 6) ? 1 : SEATS < 13 ? 2 : 3;
-  const ends = SEATS - 2 * aside;
-  const near = 2 * Math.floor((ends - 1) / 4) + 1,
-    far = ends - near;
-  const rowHeight =
-    Math.min(height / (narrow && aside > 1 ? 2 + aside : 3), narrow ? 135 : 210) *
-    (narrow && aside > 1 ? 1 : 0.94);
-  const sideWidth =
-    aside && Math.min(width * (narrow ? 0.27 : longHands && far < 3 ? 0.235 : 0.185), 300);
-  const middle = {
-    left: sideWidth + GAP,
-    top: rowHeight + GAP,
-    width: width - 2 * (sideWidth + GAP),
-    height: height - 2 * (rowHeight + GAP),
-  };
+  const counts = ring(narrow);
+  const sizes = (narrow ? narrowSizes : wideSizes)(width, height, counts, longHands);
+  const { rowHeight, widest, tallest } = sizes;
+  const sideWidth = counts.side && sizes.sideWidth;
+  const rail = narrow ? 0 : 0.1 * width;
+  const [left, top] = [Math.max(sideWidth, rail) + GAP, rowHeight + GAP];
+  const middle = { left, top, width: width - 2 * left, height: height - 2 * top };
 
-  // On a phone the near and far rows take the whole width. Otherwise the sides take the whole height.
-  const widest =
-    longHands || ends + 2 * aside < 4
-      ? rowHeight * 3.6
-      : rowHeight * (narrow ? 1.45 : SEATS > 6 ? 1.12 : 1.3);
-  const row = (count, top, isNear) =>
-    spread(count, narrow ? 0 : middle.left, narrow ? width : middle.width, widest).map(
-      ([left, width]) => ({ left, top, width, height: rowHeight, isNear }),
-    );
-  const tallest = narrow ? (longHands ? 190 : 125) : rowHeight * (longHands ? 1.15 : 1);
+  const across = narrow ? [0, width] : [left, middle.width];
+  const down = narrow ? [rowHeight, height - 2 * rowHeight] : [0, height];
+  const row = (count, top) =>
+    spread(count, ...across, widest).map(([left, width]) => ({
+      left,
+      top,
+      width,
+      height: rowHeight,
+    }));
   const column = (left) =>
-    spread(aside, narrow ? rowHeight : 0, narrow ? height - 2 * rowHeight : height, tallest).map(
-      ([top, height]) => ({ left, top, width: sideWidth, height }),
-    );
+    spread(counts.side, ...down, tallest).map(([top, height]) => ({
+      left,
+      top,
+      width: sideWidth,
+      height,
+    }));
 
-  const nearRow = row(near, height - rowHeight, true).reverse();
+  const near = row(counts.near, height - rowHeight).map((box) => ({ ...box, isNear: true }));
   const boxes = [
-    ...nearRow,
-    ...column(0).reverse(),
-    ...row(far, 0, false),
-    ...column(width - sideWidth),
-  ];
-  boxes.push(...boxes.splice(0, (near - 1) / 2));
+    near.reverse(),
+    column(0).reverse(),
+    row(counts.far, 0),
+    column(width - sideWidth),
+  ].flat();
+  boxes.push(...boxes.splice(0, (counts.near - 1) / 2));
   return { narrow, boxes, middle };
 }

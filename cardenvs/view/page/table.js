@@ -86,9 +86,9 @@ function middleElement(pile, named) {
 
 // The largest cards with which the piles fit. That is measured, since fonts differ, and so is kept.
 function showMiddle(piles) {
-  const middle = byId("middle"),
-    SMALLEST = 16,
-    NAMED = 54;
+  const middle = byId("middle");
+  const SMALLEST = 16;
+  const NAMED = 54;
   const holds = (each) =>
     each.scrollHeight <= each.clientHeight + 1 && each.scrollWidth <= each.clientWidth + 1;
   const words = (pile) =>
@@ -110,8 +110,8 @@ function showMiddle(piles) {
 
 // For the table's present size.
 function planTable() {
-  const table = byId("table"),
-    { narrow, boxes, middle } = seating(table.clientWidth, table.clientHeight, usualHand > 4);
+  const table = byId("table");
+  const { narrow, boxes, middle } = seating(table.clientWidth, table.clientHeight, usualHand > 4);
   plan = {
     boxes,
     largest: narrow ? 46 : Math.round(Math.min(table.clientHeight / 7.5, table.clientWidth / 13)),
@@ -131,13 +131,13 @@ function hasChanged(part, ...contents) {
 }
 
 function showTable({ at, viewer }) {
-  const step = steps[at],
-    last = lastMoves(at),
-    fans = [];
+  const step = steps[at];
+  const last = lastMoves(at);
+  const fans = [];
   step.seats.forEach((number, seat) => {
     const box = plan.boxes[(seat - Math.max(viewer, 0) + SEATS) % SEATS];
-    const deed = seat in last && wordsAt(last[seat], viewer).deed,
-      isLatest = last[seat] === at;
+    const deed = seat in last && wordsAt(last[seat], viewer).deed;
+    const isLatest = last[seat] === at;
     if (!hasChanged(seat, number, viewer, deed, isLatest)) return;
     const made = seatElement(pileSeen(number, viewer), seat, box, deed, isLatest);
     byId("seats").children[seat].replaceWith(made);
