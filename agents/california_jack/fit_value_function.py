@@ -3,6 +3,8 @@
 It replaces the shipped weights, and needs torch.
 """
 
+from itertools import product
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -12,15 +14,17 @@ from cardenvs.agents.california_jack.value_function import (
     INPUTS,
     MOST_ACTIVE,
     NETWORK,
+    POINTS,
     SECOND_WIDTH,
     WIDTH,
     inputs,
     play_trick,
+    settled,
 )
 from cardenvs.agents.fitting import scripts
 from cardenvs.core.compiling import loop
 from cardenvs.core.records import Array
-from cardenvs.games.california_jack.rules import point_lead
+from cardenvs.games.tricks import MAX_TARGET
 from cardenvs.specs import Spec
 
 TRICKS = 19
@@ -33,45 +37,41 @@ class Network(nn.Module):
         super().__init__()
         self.first = nn.Parameter(0.05 * torch.randn(INPUTS, WIDTH))
         self.second = nn.Linear(WIDTH, SECOND_WIDTH)
-        self.last = nn.Linear(SECOND_WIDTH, 1, bias=False)
+        self.last = nn.Linear(SECOND_WIDTH, POINTS, bias=False)
 
     def forward(self, active: Tensor, starts: Tensor) -> Tensor:
         hidden = nn.functional.embedding_bag(active, self.first, starts, mode="sum")
-        leads: Tensor = hidden[:, :1] + self.last(self.second(hidden.relu()).relu())
-        return leads.view(-1, TRICKS)
-
-    def weights(self) -> Array:
-        parts = self.first, self.second.weight.T, self.second.bias, self.last.weight[0]
-        return np.array(tuple(part.numpy(force=True) for part in parts), NETWORK)
+        leads: Tensor = hidden[:, :POINTS] + self.last(self.second(hidden.relu()).relu())
+        return leads.view(-1, TRICKS, POINTS)
 
 
 @loop(value_function)
-def _play(tables: Array, active: Array, starts: Array, signs: Array, leads: Array) -> int:
-    """After each trick: the inputs, 1 if seat 0 took it or else -1, and its lead in points."""
+def _play(tables: Array, active: Array, starts: Array, signs: Array, sure: Array) -> int:
+    """After each trick: the inputs, 1 if seat 0 took it or else -1, and the settled points."""
     used = 0
     for hand in range(len(tables)):
         s = tables[hand]
-        for trick in range(TRICKS):
+        for trick in range(TRICKS + 1):
             play_trick(s)
-            starts[hand * TRICKS + trick] = used
-            used += inputs(s, active[used:])
-            signs[hand, trick], leads[hand, trick] = 1 - 2 * s.winner, point_lead(s, 0, 3)
-        play_trick(s)
-        leads[hand, TRICKS] = point_lead(s, 0, 4)
+            signs[hand, trick] = 1 - 2 * s.winner
+            for point in range(POINTS):
+                sure[hand, trick, point] = settled(s, point)
+            if trick < TRICKS:
+                starts[hand * TRICKS + trick] = used
+                used += inputs(s, active[used:])
     return used
 
 
-def values(network: Network, hands: int, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-    """For seat 0 in new hands: the value after each trick, and the result."""
+def leads(network: Network, hands: int, rng: np.random.Generator) -> Tensor:
+    """For seat 0 in new hands: [hand, trick, point], where the last trick's are the results."""
     spec = Spec("california_jack", {"episode": "hand"})
     active = np.empty(hands * TRICKS * MOST_ACTIVE, np.int64)
     starts = np.empty(hands * TRICKS, np.int64)
-    signs, leads = np.empty((hands, TRICKS), np.float32), np.empty((hands, TRICKS + 1), np.float32)
+    signs, sure = torch.empty(hands, TRICKS + 1), torch.empty(hands, TRICKS + 1, POINTS)
     tables = scripts.dealt(spec, hands, scripts.training_seed(rng))
-    used = _play(tables, active, starts, signs, leads)
-    to_come = network(torch.from_numpy(active[:used]), torch.from_numpy(starts))
-    taken = torch.from_numpy(leads)
-    return taken[:, :-1] + torch.from_numpy(signs) * to_come, taken[:, -1]
+    used = _play(tables, active, starts, signs.numpy(), sure.numpy())
+    guesses = network(torch.from_numpy(active[:used]), torch.from_numpy(starts))
+    return sure.where(sure != 0, nn.functional.pad(guesses, (0, 0, 0, 1))) * signs[..., None]
 
 
 def fit(hands: int, rng: np.random.Generator) -> Network:
@@ -83,20 +83,37 @@ def fit(hands: int, rng: np.random.Generator) -> Network:
     blend = (LAMBDA**ahead * (1 - LAMBDA)).triu()
     blend[:, -1] /= 1 - LAMBDA
     for _ in range(steps):
-        predicted, results = values(network, HANDS_IN_A_STEP, rng)
-        returns = torch.column_stack([predicted[:, 1:].detach(), results]) @ blend.T
+        values = leads(network, HANDS_IN_A_STEP, rng)
+        errors = values[:, :-1] - torch.einsum("tl,hlp->htp", blend, values[:, 1:].detach())
+        # Their sum is the value of a hand, and counts for most.
+        loss = errors.sum(dim=2).square().mean() + errors.square().mean()
         optimizer.zero_grad()
-        nn.functional.mse_loss(predicted, returns).backward()  # type: ignore[no-untyped-call]
+        loss.backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         schedule.step()
     return network
 
 
+def races(results: Array) -> Array:
+    """The reward to expect by the points that each player needs, if hands go like these."""
+    outcomes, counts = np.unique(np.vstack([results, -results]), axis=0, return_counts=True)
+    own, other = (outcomes > 0).cumsum(axis=1), (outcomes < 0).cumsum(axis=1)
+    table = np.zeros((MAX_TARGET + 1, MAX_TARGET + 1))
+    for needed, theirs in product(range(1, MAX_TARGET + 1), repeat=2):
+        first = np.sign((own >= needed).sum(axis=1) - (other >= theirs).sum(axis=1))
+        later = table[needed - own[:, -1], theirs - other[:, -1]]
+        table[needed, theirs] = np.average(np.where(first, first, later), weights=counts)
+    return table
+
+
 if __name__ == "__main__":
-    given = scripts.read_arguments(__doc__, hands=1_500_000)
+    given = scripts.read_arguments(__doc__, hands=1_200_000)
     torch.manual_seed(given.seed)
     draws = np.random.default_rng(given.seed)
-    fitted = fit(given.hands, draws)
-    np.save(value_function.WEIGHTS, fitted.weights())
-    held_out, outcomes = values(fitted, 20_000, draws)
-    print(f"Held-out squared error: {(held_out - outcomes[:, None]).square().mean():.4f}")
+    fitted = fit(given.hands, draws).requires_grad_(False)
+    held_out = leads(fitted, 20_000, draws).numpy()
+    layers = fitted.first, fitted.second.weight.T, fitted.second.bias, fitted.last.weight.T
+    parts = *(layer.numpy() for layer in layers), races(held_out[:, -1])
+    np.save(value_function.WEIGHTS, np.array(parts, NETWORK))
+    squares = np.square((held_out[:, :-1] - held_out[:, -1:]).sum(axis=2))
+    print(f"Held-out squared error of a hand's value: {squares.mean():.4f}")

@@ -1,7 +1,8 @@
 """California Jack's value function, with which evaluation takes out the luck of each draw.
 
-`heuristic` plays out the trick, and a small network then values the afterstate: the table before
-the next two cards are turned up. Its inputs are few and one-hot, so its first layer is a short sum.
+`heuristic` plays out the trick, and a small network then gives the chances at each point from the
+afterstate: the table before the next two cards are turned up. Its inputs are one-hot, so its first
+layer is a short sum.
 """
 
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cardenvs.agents.california_jack.baseline import game_chances, match_value
+from cardenvs.agents.california_jack.baseline import game_chances
 from cardenvs.agents.california_jack.heuristic import choose
 from cardenvs.core.cards import NO_CARD, RANK, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
@@ -17,9 +18,9 @@ from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import add_scaled, as_record
 from cardenvs.core.records import Array, dtype_of, field
 from cardenvs.core.sets import count, has, highest, lowest
-from cardenvs.games.california_jack.rules import play, point_cards, point_lead
+from cardenvs.games.california_jack.rules import holds_point, payoff, play, point_cards
 from cardenvs.games.california_jack.state import State
-from cardenvs.games.tricks import HIGH, LOW, TENS, pips_in
+from cardenvs.games.tricks import GAME, HIGH, LOW, MAX_TARGET, TENS, pips_in
 
 # Where each group of inputs begins.
 _SIZES = (3 * 5 * 13, 2 * 2 * 4 * 13, 2 * 16, 3 * 2 * 36, 27, 26, 5 * 41, 3 * 14, 3 * 17, 2 * 64)
@@ -27,26 +28,32 @@ _TRUMP, _PLAIN, _SUIT, _COUNTS, _TOP, _STOCK, _GAME, _TO_COME, _PIPS, _LEADS, IN
     [0, *_SIZES]
 ).tolist()
 MOST_ACTIVE = 72
-WIDTH, SECOND_WIDTH = 32, 16
+WIDTH, SECOND_WIDTH, POINTS = 32, 16, 4
 NETWORK = np.dtype(
     [
         ("first", np.float16, (INPUTS, WIDTH)),
         ("second", np.float16, (WIDTH, SECOND_WIDTH)),
         ("bias", np.float16, SECOND_WIDTH),
-        ("last", np.float16, SECOND_WIDTH),
+        ("last", np.float16, (SECOND_WIDTH, POINTS)),
+        # The reward to expect between hands, by the points that each player needs.
+        ("races", np.float16, (MAX_TARGET + 1, MAX_TARGET + 1)),
     ]
 )
 WEIGHTS = Path(__file__).with_name("value_function.npy")
 """From `fit_value_function`."""
 
 _weights = np.load(WEIGHTS)
-_FIRST, _SECOND, _BIAS, _LAST = (_weights[name].astype(np.float32) for name in _weights.dtype.names)
+_FIRST, _SECOND, _BIAS, _LAST, _RACES = (
+    _weights[name].astype(np.float32) for name in _weights.dtype.names
+)
 _ZERO: Any = np.float32(0)
 
 
 class Layers:
     first: Array = field(np.float32, WIDTH)
     second: Array = field(np.float32, SECOND_WIDTH)
+    leads: Array = field(np.float32, POINTS)  # For each: the chance of taking it less the other's.
+    chances: Array = field(np.float32, POINTS + 1)
     active: Array = field(np.uint16, MOST_ACTIVE)
 
 
@@ -124,8 +131,8 @@ def inputs(s: State, active: Array) -> int:
 
 
 @inlined
-def _network(layers: Layers, used: int) -> float:
-    """The winner's lead in the points that are still open. Unit 0 also skips the second layer."""
+def _network(layers: Layers, used: int) -> None:
+    """The first units of the first layer also skip the second."""
     for unit in range(WIDTH):
         layers.first[unit] = 0
     for i in range(used):
@@ -134,10 +141,39 @@ def _network(layers: Layers, used: int) -> float:
         layers.second[unit] = _BIAS[unit]
     for unit in range(WIDTH):
         add_scaled(layers.second, _SECOND[unit], max(layers.first[unit], _ZERO))
-    lead: float = layers.first[0]
+    for point in range(POINTS):
+        layers.leads[point] = layers.first[point]
     for unit in range(SECOND_WIDTH):
-        lead += _LAST[unit] * max(layers.second[unit], _ZERO)
-    return lead
+        add_scaled(layers.leads, _LAST[unit], max(layers.second[unit], _ZERO))
+
+
+@inlined
+def settled(s: State, point: int) -> int:
+    """1 if the last trick's winner is sure of this point, -1 if its opponent is, or else 0."""
+    if point == GAME and s.seat != NOBODY:
+        lead = s.pips[s.winner] - s.pips[1 - s.winner]
+        return (1 if lead > 0 else -1) * (abs(lead) > pips_in(s.cards & ~s.played))
+    return int(holds_point(s, s.winner, point)) - int(holds_point(s, 1 - s.winner, point))
+
+
+@inlined
+def _match_value(own: int, other: int, layers: Layers) -> float:
+    """For a player who needs `own` points. The hand's are counted in order, as if independent."""
+    # `chances[k]` is that of having taken k so far, with the match still open.
+    chances, total = layers.chances, 0.0
+    chances[0] = 1
+    for point in range(POINTS):
+        taking = (1 + layers.leads[point]) / 2
+        chances[point + 1] = 0
+        for taken in range(point, -1, -1):
+            won, lost = chances[taken] * taking, chances[taken] * (1 - taking)
+            wins, loses = taken + 1 == own, point + 1 - taken == other
+            total += won * wins - lost * loses
+            chances[taken + 1] += won * (not wins)
+            chances[taken] = lost * (not loses)
+    for taken in range(POINTS + 1):
+        total += chances[taken] * _RACES[max(own - taken, 0), max(other - POINTS + taken, 0)]
+    return total
 
 
 @kernel
@@ -152,11 +188,15 @@ def play_trick(s: State) -> None:
 @kernel
 def value(s: State, seat: int, work: Array) -> float:
     play_trick(s)
-    if s.seat == NOBODY and not (s.single_hand or s.playing):
-        return 1.0 if s.score[seat] >= s.target else -1.0
-    lead = float(point_lead(s, seat, 4) * s.single_hand)
-    if s.seat != NOBODY:
-        layers = as_record(work, _LAYERS)
-        to_come = _network(layers, inputs(s, layers.active))
-        lead = point_lead(s, seat, 3) + (to_come if seat == s.winner else -to_come)
-    return lead if s.single_hand else match_value(s, seat, lead)[0]
+    if not s.playing:
+        return payoff(s, seat)
+    own, other = s.target - s.score[seat], s.target - s.score[1 - seat]
+    if s.seat == NOBODY:
+        return float(_RACES[own, other])
+    layers, lead = as_record(work, _LAYERS), 0.0
+    _network(layers, inputs(s, layers.active))
+    for point in range(POINTS):
+        layers.leads[point] = settled(s, point) or layers.leads[point]
+        layers.leads[point] *= 1 if seat == s.winner else -1
+        lead += layers.leads[point]
+    return lead if s.single_hand else _match_value(own, other, layers)
