@@ -1,6 +1,7 @@
 """The adjusted reward has no bias and a narrower interval, and duplicate deals cost no games."""
 
 import json
+import os
 from dataclasses import replace
 from itertools import product
 
@@ -15,7 +16,7 @@ from cardenvs.measures.luck.regression import adjusted
 from cardenvs.measures.luck.replaying import Luck
 from cardenvs.records import read_record
 from cardenvs.train import evaluate
-from tests.helpers import CJ, MINI, SEVEN, WAR
+from tests.helpers import CJ, MINI, SEVEN, WAR, python
 
 HAND = {"episode": "hand"}
 
@@ -155,3 +156,35 @@ def test_separate_deals_keep_records_that_replay(tmp_path):
     files = list(tmp_path.glob("games/*/*.json"))
     assert len({str(read_record(file).decks) for file in files}) == result.games == 8
     assert f"deal-{3 * SEPARATE + 1}-seat-3.json" in [file.name for file in files]
+
+
+@pytest.mark.slow
+def test_the_fitting_script_learns_a_value_function():
+    torch = pytest.importorskip("torch")
+    from cardenvs.agents.california_jack import fit_value_function as script
+
+    torch.manual_seed(0)
+    rng, errors = np.random.default_rng(0), []
+    for network in (script.Network(), script.fit(30_000, rng)):
+        leads = script.leads(network, 2000, rng).detach().numpy()
+        errors.append(np.square((leads[:, :-1] - leads[:, -1:]).sum(axis=2)).mean())
+    assert errors[1] < min(2.6, 0.6 * errors[0])
+    races = script.races(leads[:, -1])[1:, 1:]
+    assert races == pytest.approx(-races.T)
+    assert 0 < races[8, 9] < races[0, 1] < races[0, 9] < 1
+
+
+@pytest.mark.slow
+def test_plain_python_measures_the_same_luck(game):
+    """There, an index out of bounds raises too."""
+    script = f"""
+from cardenvs.train import evaluate
+options = {{"target": 2, "ranks": "2TJA"}} if "{game}" == "{CJ}" else {{"episode": "hand"}}
+report = evaluate("{game}", "random", "heuristic", games=4, adjust=True, duplicate=False, **options)
+print(report.results[0].adjusted_reward.mean)
+"""
+    compiled, plain = (
+        float(python("-c", script, env=os.environ | {"NUMBA_DISABLE_JIT": flag}).stdout)
+        for flag in "01"
+    )
+    assert plain == pytest.approx(compiled, abs=1e-4)

@@ -14,10 +14,11 @@ from cardenvs.specs import Spec
 TABLES = 1024
 COPIES = 256
 """About the most that are made of agents with memories."""
-TRIALS = (32, 256)
-"""After so many deals, play goes on with separate deals if duplicate ones have cost games."""
+TRIALS = ((32, 64), (256, 1024))
+"""The sets in each trial of duplicate deals, and the fewest in all for which it is held."""
 SEPARATE = 10**9
 """With separate deals, each rotation adds this to the number of its set's deal."""
+_IDLE = -1
 
 
 class Finished(NamedTuple):
@@ -69,7 +70,8 @@ class Duplicate:
         self.lineups, self.seed, self._first_deal = lineups, seed, first_deal
         self._places = rotations(spec, partnered=lineups.shape[1] > spec.num_sides)
         sets, self.rotations = len(lineups), len(self._places)
-        self._on_trial = duplicate is None and self.rotations > 2
+        on_trial = duplicate is None and self.rotations > 2
+        self._trials = [size for size, least in TRIALS if on_trial and sets >= least]
         self.duplicated = 0 if duplicate is False else sets
         """How many sets play one deal throughout. They are the first."""
         remembering = np.array([player.remembers for player in players])[lineups[:TABLES]]
@@ -89,44 +91,43 @@ class Duplicate:
 
     def __iter__(self) -> Iterator[Finished]:
         """Play, pausing whenever games end."""
-        played, sets = 0, len(self.lineups)
-        for trial in TRIALS:
-            if self._on_trial and 2 * trial <= sets:
-                yield from self._play(played, trial)
-                played = trial
-                self._judge(self.rewards[:trial, :, 0])
-        yield from self._play(played, sets)
-
-    def _judge(self, rewards: Array) -> None:
-        """End the trial if it shows either kind of deal to be better, by about a standard error."""
-        duplicate = rewards.sum(axis=1).var()
-        separate, doubt = rewards.var(axis=0).sum(), 1 + len(rewards) ** -0.5
-        if duplicate > separate * doubt:
-            self.duplicated = len(rewards)
-        self._on_trial = separate / doubt**2 < duplicate <= separate * doubt
-
-    def _play(self, first: int, end: int) -> Iterator[Finished]:
-        arena = self.arena
-        busy = arena.batch.all[: end - first]
-        sets, rotation = first + arena.batch.all, np.zeros_like(arena.batch.all)
-        begun = first + len(busy)
-        self._begin(busy, sets[busy], rotation[busy])
-        while len(busy):
-            running = arena.step(busy)
-            if len(running) == len(busy):
-                continue
-            over = np.delete(busy, busy.searchsorted(running))
+        arena, begun, complete = self.arena, 0, np.zeros(len(self.lineups), np.bool_)
+        sets, rotation = np.full_like(arena.batch.all, _IDLE), np.zeros_like(arena.batch.all)
+        waiting = np.ones(len(sets), np.bool_)
+        while True:
+            free = np.flatnonzero(sets == _IDLE)[: self._allowed(complete) - begun]
+            sets[free], begun = np.arange(begun, begun + len(free)), begun + len(free)
+            if not len(busy := np.flatnonzero(sets != _IDLE)):
+                return
+            starting = busy[waiting[busy]]
+            self._begin(starting, sets[starting], rotation[starting])
+            while len(running := arena.step(busy)) == len(busy):
+                pass
+            waiting[:], waiting[running] = True, False
+            over = busy[waiting[busy]]
             ended = sets[over], rotation[over]
             for place, seats in enumerate(self._seats):
                 game = (*ended, place)
                 self.rewards[game], self.wins[game] = arena.results(over, seats[rotation])[:2]
             yield Finished(over, ended[0], self._deals(*ended), self._seats[0, ended[1]])
             rotation[over] = (rotation[over] + 1) % self.rotations
-            free = over[rotation[over] == 0]
-            sets[free] = np.arange(begun, begun + len(free))
-            begun += len(free)
-            busy, over = busy[sets[busy] < end], over[sets[over] < end]
-            self._begin(over, sets[over], rotation[over])
+            done = over[rotation[over] == 0]
+            complete[sets[done]], sets[done] = True, _IDLE
+
+    def _allowed(self, complete: Array) -> int:
+        """How many sets may begin. A trial waits for most of its own, but not for the longest."""
+        while self._trials:
+            size = self._trials[0]
+            rewards = self.rewards[:size, :, 0][complete[:size]]
+            if len(rewards) < 0.75 * size:
+                return size
+            duplicate, separate = rewards.sum(axis=1).var(), rewards.var(axis=0).sum()
+            doubt = 1 + len(rewards) ** -0.5  # About a standard error.
+            if duplicate > separate * doubt:
+                self.duplicated = size
+            close = separate / doubt**2 < duplicate <= separate * doubt
+            self._trials = self._trials[1:] if close else []
+        return len(self.lineups)
 
     def _deals(self, sets: Array, rotations: Array) -> Array:
         deals: Array = self._first_deal + sets + (sets >= self.duplicated) * rotations * SEPARATE
