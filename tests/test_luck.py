@@ -177,11 +177,11 @@ def test_the_fitting_script_learns_a_value_function():
 @pytest.mark.slow
 def test_plain_python_measures_the_same_luck(game):
     """There, an index out of bounds raises too."""
+    options = {"target": 2, "ranks": "2TJA"} if game == CJ else HAND | {"num_players": 2}
     script = f"""
 from cardenvs.train import evaluate
-options = {{"target": 2, "ranks": "2TJA"}} if "{game}" == "{CJ}" else {{"episode": "hand"}}
-report = evaluate("{game}", "random", "heuristic", games=4, adjust=True, duplicate=False, **options)
-print(report.results[0].adjusted_reward.mean)
+settings = dict(games=4, adjust=True, duplicate=False, **{options})
+print(evaluate("{game}", "random", "heuristic", **settings).results[0].adjusted_reward.mean)
 """
     compiled, plain = (
         float(python("-c", script, env=os.environ | {"NUMBA_DISABLE_JIT": flag}).stdout)

@@ -151,7 +151,7 @@ def _network(layers: Layers, used: int) -> None:
 def settled(s: State, point: int) -> int:
     """1 if the last trick's winner is sure of this point, -1 if its opponent is, or else 0."""
     if point == GAME and s.seat != NOBODY:
-        lead = s.pips[s.winner] - s.pips[1 - s.winner]
+        lead: int = s.pips[s.winner] - s.pips[1 - s.winner]
         return (1 if lead > 0 else -1) * (abs(lead) > pips_in(s.cards & ~s.played))
     return int(holds_point(s, s.winner, point)) - int(holds_point(s, 1 - s.winner, point))
 

@@ -155,7 +155,7 @@ def as_record(row: Any, dtype: np.dtype[Any]) -> Any:
 @_compiled_as(_local_copy)
 def local_copy(record: Any) -> Any:
     """A copy of a record on the stack, which lasts until the calling kernel returns."""
-    return snapshot(record)
+    return snapshot(record._record)  # In plain Python, kernels get records in a wrapper.
 
 
 @_compiled_as(_put)
