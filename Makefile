@@ -1,19 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+GAMES := california_jack threefour_war seven_up
 DEMO_STEPS := 2500000
 LIBRARY_TESTS := aec batch parallel one_seat heavy_libraries
 
 .PHONY: demo test test-slow test-lowest test-base test-libraries soak lint docs bench
 
-# Trains both games, in a new folder each time, and evaluates the results.
+# Trains each game, in a new folder each time, and evaluates the results.
 # Its arguments are the command, the folder for runs, the steps to train and the games to evaluate.
 define train_and_evaluate
 	@mkdir -p $(2) && out=$$(mktemp -d $(2)/demo-XXXX) && set -e && \
-	for game in california_jack threefour_war; do \
+	for game in $(GAMES); do \
 		$(1) train $$game --steps $(3) --out $$out/$$game; \
 	done; \
-	for game in california_jack threefour_war; do \
+	for game in $(GAMES); do \
 		$(1) eval $$game $$out/$$game --games $(4); \
 	done
 endef

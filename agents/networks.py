@@ -1,6 +1,6 @@
 """Our policy and value network, and what is done alike to any network."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import cast
@@ -13,6 +13,7 @@ from cardenvs.core.records import Array
 from cardenvs.specs import Spec
 
 FORBIDDEN = -1e8  # Finite, so that an illegal action adds 0 to the entropy and not NaN.
+_FEW_SLOTS = 6
 
 
 class CardNetwork(nn.Module):
@@ -61,23 +62,42 @@ class CardNetwork(nn.Module):
             hidden = first(observations)
         else:
             slots = torch.unflatten(observations[:, size:], 1, (-1, 2 + read_move.in_features))
-            # The bias is the weight of each slot's 1, so that an empty slot gives 0.
-            weights = torch.cat([read_move.bias[:, None], read_move.weight], dim=1)
-            moves = linear(slots[..., 1:].contiguous(), weights).relu_()
+            crowded = slots.shape[1] > _FEW_SLOTS and slots.is_cpu
+            summed, score = (_read_filled if crowded else _read_all)(read_move, slots)
             # In two parts, so that no gradient is worked out for the state features.
             for_state, for_moves = first.weight.tensor_split([size], dim=1)
             hidden = linear(observations[:, :size], for_state, first.bias)
-            hidden = hidden.add_(linear(moves.sum(dim=1), for_moves), alpha=0.25)
+            hidden = hidden.add_(linear(summed, for_moves), alpha=0.25)
         for layer in others:
             hidden = layer(hidden.relu_())
         values, logits = self.head(hidden.relu_()).tensor_split([1], dim=1)
         if read_move is None:
             return logits, values[:, 0], None
-        return (logits[:, None] * moves).sum(dim=2), values[:, 0], slots[..., 0]
+        return score(logits), values[:, 0], slots[..., 0]
 
     def hidden_weights(self) -> list[Tensor]:
         """The matrices that Muon optimises."""
         return [layer.get_parameter("weight") for layer in self.stack]
+
+
+def _read_all(layer: nn.Linear, slots: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+    """The sum of a row's actions as `layer` reads them, and their products with a row's query."""
+    # The bias is the weight of each slot's 1, so that an empty slot gives 0.
+    weights = torch.cat([layer.bias[:, None], layer.weight], dim=1)
+    moves = linear(slots[..., 1:].contiguous(), weights).relu_()
+    return moves.sum(dim=1), lambda queries: (queries[:, None] * moves).sum(dim=2)
+
+
+def _read_filled(layer: nn.Linear, slots: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+    """`_read_all` without the empty slots, which are most where a few long hands set the width."""
+    filled = rows, _ = slots[..., 1].nonzero(as_tuple=True)
+    moves = layer(slots[..., 2:][filled]).relu_()
+
+    def score(queries: Tensor) -> Tensor:
+        products = (queries.index_select(0, rows) * moves).sum(dim=1)
+        return products.new_zeros(slots.shape[:2]).index_put_(filled, products)
+
+    return moves.new_zeros(len(slots), layer.out_features).index_add_(0, rows, moves), score
 
 
 def by_action(logits: Tensor, numbers: Tensor, num_actions: int) -> Tensor:

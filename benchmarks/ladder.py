@@ -31,6 +31,16 @@ LADDERS: dict[str, list[Pairing]] = {
         *(("heuristic", o, {"num_players": n}) for n in (2, 6) for o in ("folder", "caller")),
         *(("champion", o, table) for table in _OTHER_TABLES for o in ("heuristic", "folder")),
     ],
+    "seven_up": [
+        ("heuristic", "random", {}),
+        ("search", "heuristic", {}),
+        ("champion", "search", {}),
+        ("champion", "heuristic", {}),
+        ("heuristic", "random", _HAND),
+        ("champion", "heuristic", _HAND),
+        *(("champion", "heuristic", {"num_players": n}) for n in (2, 3, 5, 6, 7)),
+        ("champion", "heuristic", {"teams": False}),
+    ],
 }
 
 

@@ -86,7 +86,7 @@ def tournament_table(game: str) -> Work:
     """One worker's job, in games."""
     spec = cardenvs.spec(game)
     players = [agents.player_for(name, game, 0) for name in ("heuristic", "random")]
-    lineups = (np.arange(1000) % 2).reshape(-1, spec.num_players)
+    lineups = (np.arange(1000) % 2).reshape(-1, spec.num_sides)
     return repeated(lambda: play_lineups(spec, players, lineups, 0, 0), 1000, times=1)
 
 

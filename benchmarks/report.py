@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from benchmarks.suite import Comparison, Row
 from docs.tables import markdown
 
-TITLES = ("California Jack", "ThreeFour War")
+TITLES = ("California Jack", "ThreeFour War", "Seven Up")
 _LIBRARIES = ("numba", "torch", "pettingzoo", "open-spiel", "pgx", "jax")
 
 
@@ -41,7 +41,7 @@ def comparison_table(comparisons: list[Comparison]) -> str:
                 for a, ratio in zip(c.ours, _ratios(c), strict=True)
             ),
             c.peer,
-            " and ".join(dict.fromkeys(map(short, c.theirs))),
+            ", ".join(dict.fromkeys(map(short, c.theirs))),
         ]
         for c in comparisons
     ]
@@ -52,14 +52,18 @@ def row_table(heading: str, rows: list[Row]) -> str:
     return markdown([heading, *TITLES], [[row.label, *map(short, row.figures)] for row in rows])
 
 
-def strength_table(results: dict[str, list[dict[str, Any]]]) -> str:
-    def cell(result: dict[str, Any]) -> str:
+def strength_table(results: dict[str, list[dict[str, Any] | None]]) -> str:
+    def cell(result: dict[str, Any] | None) -> str:
+        if result is None:
+            return "not measured"
         if result["reached"]:
             return f"{result['seconds']:.1f} s"
         return f"not in {result['seconds']:,.0f} s (best {result['best']:.1%})"
 
     ratios = [
         f"{'' if theirs['reached'] else 'over '}{theirs['seconds'] / ours['seconds']:.0f}x"
+        if ours and theirs
+        else ""
         for ours, theirs in zip(results["cardenvs"], results["tutorial"], strict=True)
     ]
     rows = [
@@ -72,11 +76,11 @@ def strength_table(results: dict[str, list[dict[str, Any]]]) -> str:
 
 def save_chart(comparisons: list[Comparison], path: Path) -> None:
     shown = [c for c in comparisons if not c.peer.startswith(("our ", "one "))]
-    figure = Figure(figsize=(8, 4.8), layout="constrained")
+    figure = Figure(figsize=(8, 5.6), layout="constrained")
     axes = figure.subplots()
     for game, title in enumerate(TITLES):
-        places = [i + 0.4 * game - 0.2 for i in range(len(shown))]
-        bars = axes.barh(places, [_ratios(c)[game] for c in shown], 0.4, label=title)
+        places = [i + 0.28 * (game - 1) for i in range(len(shown))]
+        bars = axes.barh(places, [_ratios(c)[game] for c in shown], 0.28, label=title)
         axes.bar_label(bars, fmt="%.3gx", padding=3, fontsize=8)
     labels = [f"{c.interface.replace('`', '')}\nv {c.peer}" for c in shown]
     axes.set_yticks(range(len(shown)), labels, fontsize=8)

@@ -13,7 +13,7 @@ from benchmarks.timing import Work, rate, repeated
 from cardenvs import agents
 from cardenvs.configs.training import read_config
 
-GAMES = CJ, WAR = "california_jack", "threefour_war"
+GAMES = CJ, WAR, SEVEN = "california_jack", "threefour_war", "seven_up"
 
 _THREADS = """
 import os, time
@@ -105,7 +105,8 @@ class Suite:
             yield Row(f"`make_batch`, {size:,}", self._each(partial(ours.batch, games=size)))
         variants: list[tuple[tuple[str, ...], dict[str, Any]]] = [
             (GAMES, {"episode": "hand"}),
-            ((WAR,), {"num_players": 2}),
+            ((WAR, SEVEN), {"num_players": 2}),
+            ((SEVEN,), {"num_players": 7}),
             ((WAR,), {"num_players": 10}),
             ((WAR,), {"stack": 5000, "max_bets": 10, "peek_limit": "player"}),
             ((CJ,), {"stock": "top_only", "follow": "all_fours", "hand_size": 13}),
@@ -141,7 +142,7 @@ class Suite:
             ("algorithm=foresight", ours.training(CJ, algorithm="foresight")),
             ("reads_play=true", ours.training(CJ, reads_play=True)),
         ):
-            yield Row(f"Training, `{label}`", [rate(work, self.seconds), None])
+            yield Row(f"Training, `{label}`", [rate(work, self.seconds), None, None])
         yield Row("`tournament`, games on one worker", self._each(ours.tournament_table))
         yield from self._calls()
 
@@ -170,11 +171,11 @@ class Suite:
         yield Row("The same, the first time, compiling", each(cold, footprint.FIRST_STEP))
         yield Row(
             "Seconds for `cardenvs --help`",
-            [footprint.warm_seconds("-m", "cardenvs", "--help")] * 2,
+            [footprint.warm_seconds("-m", "cardenvs", "--help")] * len(GAMES),
         )
         mini = [f"--set={key}={value}" for key, value in read_config("mini").options.items()]
         exploit = footprint.warm_seconds("-m", "cardenvs", "exploit", CJ, "heuristic", *mini)
-        yield Row("Seconds for `cardenvs exploit`, on the mini game", [exploit, None])
+        yield Row("Seconds for `cardenvs exploit`, on the mini game", [exploit, None, None])
         yield Row(
             "Bytes of state a game", [cardenvs.spec(game).game.STATE.itemsize for game in GAMES]
         )
@@ -188,9 +189,10 @@ class Suite:
         )
 
 
-def times_to_strength() -> dict[str, list[dict[str, Any]]]:
-    """As `python -m benchmarks.time_to_strength` last left them."""
+def times_to_strength() -> dict[str, list[dict[str, Any] | None]]:
+    """As `python -m benchmarks.time_to_strength` last left them, or None where it has not run."""
+    paths = {t: [result_path(t, game) for game in GAMES] for t in ("cardenvs", "tutorial")}
     return {
-        trainer: [json.loads(result_path(trainer, game).read_text()) for game in GAMES]
-        for trainer in ("cardenvs", "tutorial")
+        trainer: [json.loads(path.read_text()) if path.exists() else None for path in own]
+        for trainer, own in paths.items()
     }

@@ -27,7 +27,7 @@ def result_path(trainer: str, game: str) -> Path:
 
 
 def time_to_strength(learner: SB3Learner | Tutorial, game: str) -> dict[str, Any]:
-    even_share = 1 / cardenvs.spec(game).num_players
+    even_share = 1 / cardenvs.spec(game).num_sides
     seconds, best, passes = 0.0, 0.0, 0
     while passes < 2 and seconds < LIMIT:
         next_check = min(max(seconds * CHECK_GROWTH, 1.0), LIMIT)

@@ -1,4 +1,4 @@
-"""Reinforcement-learning environments for California Jack and ThreeFour War."""
+"""Reinforcement-learning environments for California Jack, ThreeFour War and Seven Up."""
 
 from __future__ import annotations
 

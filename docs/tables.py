@@ -86,7 +86,7 @@ def generated() -> dict[Path, dict[str, str]]:
     pages = {DOCS / "training.md": {"config": _settings_table("Key", Config)}}
     pages[DOCS / "api.md"] = {"api": reference()}
     pages[DOCS / "studies.md"] = {"study": _settings_table("Key", Plan)}
-    for spec in map(cardenvs.spec, ("california_jack", "threefour_war")):
+    for spec in map(cardenvs.spec, ("california_jack", "threefour_war", "seven_up")):
         pages[DOCS / f"{spec.name}.md"] = {
             "options": _settings_table("Option", spec.game.Options),
             "observation": _layout_table(spec.layout),
