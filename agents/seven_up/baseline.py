@@ -31,9 +31,9 @@ class Constants(NamedTuple):
 
 CONSTANTS = Constants(
     rules=tuple(map(tuple, WEIGHTS)),
-    steepness=(2.0, 2.0, 2.0),
-    slack=(1.0, 1.0, 1.0),
-    eldest=(0.1, 0.1, 0.1),
+    steepness=(1.74, 1.77, 2.31),
+    slack=(-0.236, -0.0269, 0.642),
+    eldest=(0.0548, 0.16, 0.315),
 )
 
 
