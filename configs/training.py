@@ -27,9 +27,12 @@ ALGORITHMS = {
     "mmd": "cardenvs.train.algorithms.mmd:MagneticMirrorDescent",
     "dqn": "cardenvs.train.algorithms.dqn:MaskedDQN",
     "foresight": "cardenvs.train.algorithms.foresight:Foresight",
+    "aggrevated": "cardenvs.train.algorithms.aggrevated:AggreVaTeD",
     "nfsp": "cardenvs.train.algorithms.nfsp:NFSP",
     "psro": "cardenvs.train.algorithms.psro:PSRO",
 }
+ALL_ACTIONS = ("foresight", "aggrevated")
+"""These learn from every legal action's value, and from no reward."""
 LEARNER_METHODS = ("learn", "agent", "save", "load")
 SELF = "self"
 _AGENT_CODE = re.compile(r"(?s)sb3:.*|(?!builtin:|search:\d+$)[\w.]+:[\w.<>]+")
@@ -45,7 +48,8 @@ class Config(Settings):
         [], description="Changes to `options`. The games are shared out equally among them"
     )
     algorithm: str = Field(
-        "ppo", description="`ppo`, `mmd`, `dqn`, `foresight`, `nfsp`, `psro`, or `module:Class`"
+        "ppo",
+        description="`ppo`, `mmd`, `dqn`, `foresight`, `aggrevated`, `nfsp`, `psro`, or `module:Class`",
     )
     opponent: str | list[str] | dict[str, float] | None = Field(
         None,
@@ -90,7 +94,7 @@ class Config(Settings):
         32,
         ge=2,
         le=4096,
-        description="Moves in each game between updates. `foresight` updates after every trick",
+        description="Moves in each game between updates. `foresight` and `aggrevated` do not wait",
     )
     batch_size: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Decisions in a gradient step")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")

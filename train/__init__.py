@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cardenvs.measures.evaluation import Report as Report
     from cardenvs.measures.evaluation import evaluate as evaluate
     from cardenvs.measures.tournaments import tournament as tournament
+    from cardenvs.train.algorithms.aggrevated import AggreVaTeD as AggreVaTeD
     from cardenvs.train.algorithms.base import Algorithm as Algorithm
     from cardenvs.train.algorithms.dqn import MaskedDQN as MaskedDQN
     from cardenvs.train.algorithms.foresight import Foresight as Foresight
@@ -50,6 +51,7 @@ _HOMES = {
     "Report": "measures.evaluation",
     "evaluate": "measures.evaluation",
     "tournament": "measures.tournaments",
+    "AggreVaTeD": "train.algorithms.aggrevated",
     "Algorithm": "train.algorithms.base",
     "MaskedDQN": "train.algorithms.dqn",
     "Foresight": "train.algorithms.foresight",

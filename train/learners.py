@@ -6,7 +6,7 @@ from typing import Protocol
 from cardenvs.agents import Agent
 from cardenvs.agents.architecture import Architecture
 from cardenvs.agents.kit import kit
-from cardenvs.configs.training import ALGORITHMS, Config
+from cardenvs.configs.training import ALGORITHMS, ALL_ACTIONS, Config
 from cardenvs.train.algorithms.base import Algorithm
 from cardenvs.train.algorithms.learner import SB3Learner
 
@@ -60,7 +60,7 @@ def aids_of(config: Config) -> list[str] | None:
         said = getattr(config.algorithm_class(), "aids", None)
         given = ["features"] * (config.encoding == "features")
         return None if said is None else list(dict.fromkeys([*given, *map(str, said)]))
-    has_baseline, all_actions = bool(kit(config.game).baseline), config.algorithm == "foresight"
+    has_baseline, all_actions = bool(kit(config.game).baseline), config.algorithm in ALL_ACTIONS
     used = {
         "features": Architecture.of(config).encoding == "features",
         "belief": config.reads_play,

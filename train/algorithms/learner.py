@@ -17,7 +17,7 @@ from cardenvs.agents.networks import onednn, seeded, update_average
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.agents.policies import fill_tensors, read_tensors, write_tensors
 from cardenvs.agents.pools import Opponents
-from cardenvs.configs.training import Config
+from cardenvs.configs.training import ALL_ACTIONS, Config
 from cardenvs.core.errors import InputError
 from cardenvs.core.memory import require_memory
 from cardenvs.train.algorithms.base import Algorithm
@@ -36,7 +36,7 @@ class SB3Learner:
     No schedule depends on the run's length, so it can stop, or be extended, at any step.
 
     Args:
-        config: Its `algorithm` is `ppo`, `mmd`, `dqn`, `foresight`, or a subclass of `Algorithm`.
+        config: Its `algorithm` is any of ours but `nfsp` and `psro`, or a subclass of `Algorithm`.
         opponent: Agents of any kind in place of the config's, as for `Collector`.
         start: A network's agent in place of the config's `start_from`.
 
@@ -178,7 +178,7 @@ def _require_room(config: Config, architecture: Architecture) -> None:
     """For a rollout, and the activations and gradients of a minibatch."""
     width, actions = architecture.example_inputs().shape[1], len(architecture.spec.actions)
     rollout, each = config.games * config.rollout, 4 * width + actions + 80
-    if config.algorithm == "foresight":  # It keeps one trick.
+    if config.algorithm in ALL_ACTIONS:  # They keep two moves at most.
         rollout = 2 * config.games
     elif config.algorithm == "dqn":  # Its replay buffer, and a copy as it is saved.
         each = 3 * config.replay * (architecture.spec.game.STATE.itemsize + 32)
