@@ -49,7 +49,7 @@ class Config(Settings):
     )
     algorithm: str = Field(
         "ppo",
-        description="`ppo`, `mmd`, `dqn`, `foresight`, `aggrevated`, `nfsp`, `psro`, or `module:Class`",
+        description=f"`{'`, `'.join(ALGORITHMS)}`, or `module:Class`",
     )
     opponent: str | list[str] | dict[str, float] | None = Field(
         None,

@@ -1,6 +1,6 @@
 """AggreVaTeD (Sun et al., 2017), with the game's value baseline as the oracle.
 
-The policy plays, and at each choice the baseline values every legal action with the cards as they
+The policy plays, and at each choice the baseline values several actions with the cards as they
 lie. The policy, which sees only its own observation, moves towards the better ones. Where the
 baseline plays the hand out, that improves on the rule by which it plays, as a search would.
 """
@@ -18,13 +18,17 @@ from cardenvs.core.compiling import loop
 from cardenvs.core.errors import InputError
 from cardenvs.core.game import Game
 from cardenvs.core.records import Array
-from cardenvs.core.sets import has, lowest
+from cardenvs.core.sets import count, has
+from cardenvs.core.stream import Stream, choose_by
 from cardenvs.train.algorithms.all_actions import AllActions
 from cardenvs.train.collector import Collector
 
+MOST_TRIED = 3
+"""Actions valued at a choice. They are drawn by the tempered policy, without replacement."""
+
 
 class AggreVaTeD(AllActions):
-    """Learns from the value baseline after every legal action. Make one with `from_config`."""
+    """Learns from the value baseline after each of several actions. Make one with `from_config`."""
 
     def _setup_model(self) -> None:
         super()._setup_model()
@@ -36,23 +40,33 @@ class AggreVaTeD(AllActions):
         actions = before.action_mask.argmax(axis=1)
         choosing = np.flatnonzero(np.count_nonzero(before.action_mask, axis=1) > 1)
         if len(choosing):
-            move, q_values = self._judge(collector, choosing), action_values(collector, choosing)
-            # Every action is valued anyway, so there is no need to explore.
+            move = self._judge(collector, choosing)
+            q_values, tried = action_values(collector, choosing, move.tempered)
+            policy, tempered = (_among(tried, chances) for chances in (move.policy, move.tempered))
+            value = (policy * q_values).sum(axis=1)
+            self._descend(self._loss(move._replace(tempered=tempered), q_values, value))
+            # Actions are valued without being played, so play need not explore.
             as_saved = (move.log_probs.detach() / self.policy.temperature).softmax(dim=1)
             actions[choosing] = collector.sample(as_saved.cpu().numpy())
-            self._descend(self._loss(move, q_values, (move.policy * q_values).sum(axis=1)))
         going = self._count_step(callback, before, collector.step(actions))
         callback.on_rollout_end()
         return going
 
 
-def action_values(collector: Collector, rows: Array) -> Array:
-    """For [row, action]: the mover's value baseline after it, or 0 if it is illegal."""
+def action_values(collector: Collector, rows: Array, chances: Array) -> tuple[Array, Array]:
+    """For [row, action]: the mover's value baseline after it, and whether it was tried."""
     spec, constants = collector.batch.spec, collector.encoder.constants.baseline
-    values = np.zeros((len(rows), len(spec.actions)), np.float32)
-    evaluate = _evaluator(spec.game, _baseline_of(spec.name))
-    evaluate(collector.batch.tables, rows, constants, spec.tables(1), values)
-    return values
+    values, tried = np.zeros(chances.shape, np.float32), np.zeros(chances.shape, np.bool_)
+    evaluate, scratch = _evaluator(spec.game, _baseline_of(spec.name)), spec.tables(1)
+    tables = collector.batch.tables
+    evaluate(tables, rows, chances, constants, collector.stream, scratch, values, tried)
+    return values, tried
+
+
+def _among(tried: Array, chances: Array) -> Array:
+    kept = (chances + np.float32(1e-30)) * tried
+    shares: Array = kept / kept.sum(axis=1, keepdims=True)
+    return shares
 
 
 def _baseline_of(game: str) -> Baseline:
@@ -64,17 +78,26 @@ def _baseline_of(game: str) -> Baseline:
 @cache
 def _evaluator(game: Game, baseline: Baseline) -> Callable[..., None]:
     @loop(game, baseline)
-    def evaluate(tables: Array, rows: Array, constants: Any, scratch: Array, values: Array) -> None:
+    def evaluate(
+        tables: Array,
+        rows: Array,
+        chances: Array,
+        constants: Any,
+        stream: Stream,
+        scratch: Array,
+        values: Array,
+        tried: Array,
+    ) -> None:
         for i, row in enumerate(rows):
-            seat, legal, after = tables[row].seat, tables[row].legal, scratch[0]
-            while legal:
-                scratch[0] = tables[row]
-                game.play(after, lowest(legal))
-                values[i, lowest(legal)] = (
-                    baseline.value(after, seat, constants)[0]
-                    if has(after.playing, seat)
-                    else game.payoff(after, seat)
-                )
-                legal &= legal - 1
+            seat, left, after = tables[row].seat, tables[row].legal, scratch[0]
+            for _ in range(min(count(left), MOST_TRIED)):
+                action = choose_by(stream, left, chances[i])
+                left ^= 1 << action
+                scratch[0], tried[i, action] = tables[row], True
+                game.play(after, action)
+                if has(after.playing, seat):
+                    values[i, action] = baseline.value(after, seat, constants)[0]
+                else:
+                    values[i, action] = game.payoff(after, seat)
 
     return evaluate
