@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from cardenvs.core.compiling import inlined
 from cardenvs.core.errors import whole_number
-from cardenvs.core.sets import count, nth
+from cardenvs.core.sets import count, lowest, nth
 
 Stream = NDArray[np.uint64]
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
+_LEAST = 1e-6  # Added to each chance, so that no member is ruled out.
 
 
 def check_seed(seed: object) -> np.uint64:
@@ -64,6 +65,20 @@ def fraction(stream: Stream) -> float:
 def choose(stream: Stream, bits: int) -> int:
     """A uniform draw from a set that is not empty."""
     return nth(bits, below(stream, count(bits)))
+
+
+@inlined
+def choose_by(stream: Stream, bits: int, chances: NDArray[Any]) -> int:
+    """A draw from a set that is not empty, in proportion to its members' `chances`."""
+    total, left = 0.0, bits
+    while left:
+        total += chances[lowest(left)] + _LEAST
+        left &= left - 1
+    total *= fraction(stream)
+    while bits & bits - 1 and total > chances[lowest(bits)] + _LEAST:
+        total -= chances[lowest(bits)] + _LEAST
+        bits &= bits - 1
+    return lowest(bits)
 
 
 @inlined

@@ -6,14 +6,12 @@ from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import as_record, scale_into
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count, lowest, read_flags
-from cardenvs.core.stream import Stream, choose, fraction, shuffle
+from cardenvs.core.stream import Stream, choose, choose_by, shuffle
 from cardenvs.games.tricks import ALL_PIPS, MAX_TARGET
 
 from .observation import HAND_UNIT, OBSERVATION_DTYPE, Observation
 from .rules import give_turn, name_trumps, top_card
 from .state import FIRST, State
-
-_LEAST = 1e-6  # Added to each chance, so that no card that the rules allow is ruled out.
 
 
 @inlined
@@ -143,23 +141,10 @@ def deal_unseen(s: State, chances: Array | None, stream: Stream) -> None:
     # The oldest card is the most restricted, so it chooses first and the rest never run short.
     for age in range(hidden - 1, -1, -1):
         among = cards & allowed(s, 1, age)
-        card = choose(stream, among) if chances is None else _choose_by(chances, among, stream)
+        card = choose(stream, among) if chances is None else choose_by(stream, among, chances)
         s.hand[1] |= 1 << card
         cards ^= 1 << card
     _cover(s, cards, stream)
-
-
-@inlined
-def _choose_by(chances: Array, cards: int, stream: Stream) -> int:
-    total, left = 0.0, cards
-    while left:
-        total += chances[lowest(left)] + _LEAST
-        left &= left - 1
-    total *= fraction(stream)
-    while cards & cards - 1 and total > chances[lowest(cards)] + _LEAST:
-        total -= chances[lowest(cards)] + _LEAST
-        cards &= cards - 1
-    return lowest(cards)
 
 
 @inlined
