@@ -5,6 +5,10 @@ from pathlib import Path
 from cardenvs.agents.kit import kit
 from cardenvs.registry import GAMES
 
+NEED_CHAMPION = ("champion", "guided")
+GUIDED = "guided:"
+"""Before a policy's name, it names the search that the policy guides."""
+
 
 class BuiltIn(str):
     """The name of one of these agents, which a run of the same name cannot be mistaken for."""
@@ -21,8 +25,8 @@ def yardstick(game: str) -> str:
 
 
 def names(game: str) -> tuple[str, ...]:
-    strong = (BuiltIn(name) for name in ("search", "champion") if getattr(kit(game), name))
-    return (*baselines(game), *strong)
+    strong = ["search"] * bool(kit(game).search) + [*NEED_CHAMPION] * bool(kit(game).champion)
+    return (*baselines(game), *map(BuiltIn, strong))
 
 
 def is_reserved(name: str) -> bool:

@@ -18,9 +18,13 @@ from cardenvs.agents.parts import (
     Baseline,
     Belief,
     Critic,
+    Endgame,
     Features,
     Flat,
+    Holdings,
     Places,
+    Playouts,
+    Replay,
     Rule,
     Search,
     Statistics,
@@ -39,10 +43,42 @@ _PROTOCOLS = {
     "value_function": ValueFunction,
     "unseen": Unseen,
     "search": Search,
+    "playouts": Playouts,
+    "endgame": Endgame,
+    "holdings": Holdings,
+    "replay": Replay,
     "statistics": Statistics,
     "critic": Critic,
 }
-_OTHER_AGENTS = ("random", "search", "champion")
+_OTHER_AGENTS = ("random", "search", "champion", "guided")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guidance:
+    """How `guided` spends its time in one game."""
+
+    budget: int = 512
+    """The default for the most evaluations that a move may take."""
+    round_size: int = 32
+    tries: int = 16
+    """Even draws for each world that the learnt belief gives."""
+    depth: int = 1000
+    """The moves in a rollout by the policy, which also ends with the hand."""
+    anchor: float = 0.008
+    """What a unit of logit is worth, on the value baseline's scale."""
+    caution: float = 0.08
+    gap: float = 6.0
+    """Short of the ending, actions whose logits are further than this behind are not tried."""
+    control_variate: bool = True
+    """Whether to take the luck of the cards that turn up off each rollout by the policy."""
+    playout_share: float = 0.55
+    """The weight of the kit's `playouts`, if it has them."""
+    policy_every: int = 8
+    """With those, the policy plays on in only one of so many worlds."""
+    reach: int = 0
+    """So many moves from an ending that can be solved, the policy plays every rollout to there."""
+    ending_share: float = 1.0
+    """The part of the budget for those moves."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +103,18 @@ class Kit:
     """With `baseline` and a rule, it does the same by rollouts."""
     search: Search | None = None
     """Gives the `search` agent."""
+    guidance: Guidance = Guidance()
+    """The settings of the `guided` agent."""
+    playouts: Playouts | None = None
+    """Cheap rollouts, for `guided` to blend with the policy's."""
+    endgame: Endgame | None = None
+    """Lets `guided` play the ending exactly."""
+    holdings: Holdings | None = None
+    """Lets a belief network be fitted."""
+    learnt_belief: Path | None = None
+    """That network's weights. Without them, `guided` draws the hidden cards evenly."""
+    replay: Replay | None = None
+    """Lets a best response infer the hidden cards from its target's probabilities."""
     statistics: Statistics | None = None
     """The play statistics that tournaments show."""
     critic: Critic | None = None
@@ -84,9 +132,10 @@ class Kit:
         for role, protocol in _PROTOCOLS.items():
             if (part := getattr(self, role)) is not None:
                 _check(role, part, protocol)
-        champion = self.champion
-        if champion is not None and not (isinstance(champion, Path) and champion.is_file()):
-            raise InputError(f"a kit's champion must be a policy file's Path, not {champion!r}")
+        for role, kind in (("champion", "policy"), ("learnt_belief", "weights")):
+            path = getattr(self, role)
+            if path is not None and not (isinstance(path, Path) and path.is_file()):
+                raise InputError(f"a kit's {role} must be a {kind} file's Path, not {path!r}")
 
 
 def kit(game: str) -> Kit:

@@ -2,24 +2,27 @@
 
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
+from importlib.util import find_spec
 from inspect import isroutine
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from cardenvs.agents.base import Agent, BaseAgent, Player
-from cardenvs.agents.catalogue import BuiltIn, names
+from cardenvs.agents.catalogue import GUIDED, BuiltIn, names
 from cardenvs.agents.feature_player import FeaturePlayer
 from cardenvs.agents.flat_features import FeatureSpec
 from cardenvs.agents.foreign import Copies, call_factory, check_agent, copier, declared_encoding
 from cardenvs.agents.kit import kit
 from cardenvs.agents.policy_files import description_path, is_a_learners, load_learner_policy
 from cardenvs.agents.scripted import ScriptedAgent
-from cardenvs.agents.search import SearchAgent
+from cardenvs.agents.search.guided import guided_by
+from cardenvs.agents.search.rules_of_thumb import RuleSearch
 from cardenvs.agents.uniform import RandomAgent
-from cardenvs.core.errors import InputError, needs_extra, one_of, unknown
+from cardenvs.core.errors import InputError, UntrainedRulesWarning, needs_extra, one_of, unknown
 from cardenvs.core.importing import import_object
 from cardenvs.core.stream import check_seed
 from cardenvs.specs import Spec
@@ -39,11 +42,12 @@ def load(
     """Load an agent.
 
     Args:
-        name: A built-in agent's name, a run folder, a policy file, `module:factory`, or
-            `sb3:model.zip`.
+        name: A built-in agent's name, a run folder, a policy file, `module:factory`,
+            `sb3:model.zip`, or `guided:` and any of those.
         game: The game that it is to play.
         seed: For its random choices. By default they differ every time.
-        budget: For `search`, the most rollouts in a move. The name `search:5000` gives it too.
+        budget: For `search` and `guided`, the most rollouts in a move. Names such as `search:5000`
+            and `guided:500` give it too.
         **options: The game's options.
     """
     if not isinstance(name, str | PathLike):
@@ -51,12 +55,19 @@ def load(
     spec, label = Spec(game, options), str(name)
     check_seed(seed)
     if isinstance(name, str) and (built_in := _built_in(name, game)):  # A Path is never a name.
-        if search := re.fullmatch(r"search(?::(\d+))?", built_in):
-            return SearchAgent(built_in, spec, seed, int(search[1]) if search[1] else budget)
+        kind, _, number = built_in.partition(":")
+        if kind == "search":
+            return RuleSearch(built_in, spec, seed, int(number) if number else budget)
+        if kind == "guided":
+            return _guided(
+                built_in, BuiltIn("champion"), spec, seed, int(number) if number else budget
+            )
         if budget is None:
             return _load_built_in(built_in, spec, seed)
+    if isinstance(name, str) and name.startswith(GUIDED):
+        return _guided(name, name.removeprefix(GUIDED), spec, seed, budget)
     if budget is not None:
-        raise InputError(f"only search takes a budget, and {label} does not")
+        raise InputError(f"only search and guided take a budget, and {label} does not")
     if label.startswith("sb3:"):
         with needs_extra("train"):
             from cardenvs.agents.sb3 import load_zip
@@ -68,14 +79,14 @@ def load(
         return _load_saved(label, Path(label), spec, seed)
     if factory := _factory(label, game):
         return _from_factory(factory, label, game, options, seed)
-    others = ("a run folder", "a policy file", "module:factory", "sb3:model.zip")
+    others = ("a run folder", "a policy file", "module:factory", "sb3:model.zip", "guided:POLICY")
     raise unknown(f"{game} agent", label, names(game) + others)
 
 
 def _built_in(name: str, game: str) -> str | None:
     """The built-in agent that a name means, if any."""
     bare = name.removeprefix("builtin:")
-    kind = re.sub(r"^search:\d+$", "search", bare)
+    kind = re.sub(r"^(search|guided):\d+$", r"\1", bare)
     if bare != name:
         one_of(f"built-in {game} agent", kind, names(game))
     elif kind not in names(game):
@@ -97,6 +108,19 @@ def _load_built_in(name: str, spec: Spec, seed: int | None) -> Agent:
     return ScriptedAgent(name, spec, seed, parts.rules[name].__name__)
 
 
+def champion_fits(spec: Spec) -> bool:
+    """Whether the game has a champion that can run here, and was trained for these options."""
+    if not (kit(spec.name).champion and find_spec("torch")):
+        return False
+    with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
+        champion = load(BuiltIn("champion"), spec.name, **spec.options)
+    return not champion.untrained_for(spec)
+
+
+def _guided(name: str, policy: str, spec: Spec, seed: int | None, budget: int | None) -> Agent:
+    return guided_by(player_for(policy, spec.name, 0, **spec.options), name, spec, seed, budget)
+
+
 def _load_saved(name: str, path: Path, spec: Spec, seed: int | None) -> Agent:
     if is_a_learners(path := description_path(path)):
         with needs_extra("train"):
@@ -113,7 +137,7 @@ def _factory(agent: Any, game: str) -> Callable[..., Any] | None:
     """The factory that `agent` is or names, if any."""
     if isinstance(agent, type | partial) or isroutine(agent):
         return agent
-    named = isinstance(agent, str) and re.fullmatch(r"(?!sb3:)\w[\w.]*:\w+", agent)
+    named = isinstance(agent, str) and re.fullmatch(r"(?!sb3:|guided:)\w[\w.]*:\w+", agent)
     if named and not _built_in(agent, game) and not os.path.exists(agent):  # noqa: PTH110
         return import_object(agent)  # type: ignore[no-any-return]
     return None

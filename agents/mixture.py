@@ -39,6 +39,9 @@ class Mixture(PolicyAgent):
     def player(self, name: str) -> Player:
         return _MixturePlayer(self, name)
 
+    def averaged(self) -> "_Averaged":
+        return _Averaged(self)
+
     def draw(self, episodes: int) -> Array:
         self._stream = new_stream(int(self._stream[0]), "mixture")
         return self._pool.pick(np.random.default_rng(self._stream).random(episodes))
@@ -61,6 +64,17 @@ class Mixture(PolicyAgent):
 
     def sample(self, probabilities: Array) -> Array:
         return sample(probabilities, self._stream)
+
+
+class _Averaged:
+    """A mixture that draws its member afresh for each move, and so need not remember it."""
+
+    def __init__(self, mixture: Mixture) -> None:
+        self._mixture = mixture
+
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        each = [member.probabilities(observations, masks) for member in self._mixture.members]
+        return np.asarray(np.average(each, axis=0, weights=self._mixture.shares))
 
 
 class _MixturePlayer(Player):

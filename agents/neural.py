@@ -114,5 +114,13 @@ class NeuralAgent(SamplingAgent):
             values = baselines + scales * values
         return values.item() if np.ndim(observation) == 1 else values
 
+    @torch.inference_mode()
+    @onednn(False)
+    def opinion(self, observations: Array, masks: Array) -> tuple[Array, Array, Array]:
+        """From one pass: logits before the temperature, probabilities, and the network's values."""
+        logits, values = self.outputs(self.encoder(observations))
+        chances = self._among_legal(logits / self.temperature, masks)
+        return logits.cpu().numpy(), chances, values.cpu().numpy()
+
     def _logits(self, observations: Array) -> Tensor:
         return self.outputs(self.encoder(observations))[0] / self.temperature

@@ -11,6 +11,9 @@ import numpy as np
 from cardenvs.core.records import Array, Layout
 from cardenvs.core.stream import Stream
 
+WORKING_ROWS = 32
+"""Of the space that an exact solver is given."""
+
 
 class Rule(Hashable, Protocol):
     """A scripted agent."""
@@ -146,8 +149,54 @@ class Search(Rule, Protocol):
     def solve(self, stack: Array, legal: int, bounds: Array, /) -> int:
         """The provably best action in `stack[0]`, or -1 if that is out of reach.
 
-        The rest of `stack`, [20] records, and `bounds`, [20, 2] floats, are to work in.
+        The rest of `stack`, [WORKING_ROWS] records, and `bounds`, two floats a row, are to work in.
         """
+
+
+class Playouts(Hashable, Protocol):
+    """A far cheaper judge than a policy, which `guided` then blends with it."""
+
+    def value(self, s: Any, work: Array, /) -> float:
+        """What a world is worth to seat 0. It may change `s`, and `work`, [1024] floats."""
+
+
+class Endgame(Hashable, Protocol):
+    """Exact values near the end of a hand, for `guided`."""
+
+    def distance(self, s: Any, /) -> int:
+        """About how many moves must be made before `value` applies, and 0 if it does now."""
+
+    def value(self, stack: Array, bounds: Array, /) -> float:
+        """What `stack[0]` is worth to seat 0 under perfect play. The rest is to work in."""
+
+
+class Holdings(Hashable, Protocol):
+    """The other seats' hidden cards, for beliefs about them. Seat 0 is the observer."""
+
+    SIZE: int
+    """How many features a belief network is shown of each card that a seat may hold."""
+
+    def hidden(self, s: Any, seat: int, /) -> int:
+        """The set of cards that `seat` holds unseen. One card may stand for all of its equals."""
+
+    def describe(self, s: Any, copy: Any, possible: Array, rows: Array, /) -> None:
+        """From what seat 0 sees, fill `possible[seat]` with all that `hidden` could include.
+
+        Fill `rows[seat, card]`, of shape [SIZE], for each. `copy` is a copy of `s`, to work in.
+        """
+
+
+class Replay(Hashable, Protocol):
+    """How a world came about, so that a best response can ask how likely its rivals' moves were."""
+
+    def rewind(self, s: Any, then: Any, stream: Stream, /) -> None:
+        """Take `then`, a copy of the world `s`, back as far in the hand as its moves are known."""
+
+    def next_action(self, s: Any, then: Any, /) -> int:
+        """The move that was made in `then` on the way to `s`, or -1 if it has got there."""
+
+    def redeal(self, s: Any, stream: Stream, /) -> None:
+        """In a world fresh from `imagine`, draw again the hidden cards that no seat holds."""
 
 
 class Statistics(Hashable, Protocol):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardenvs.core.compiling import loop
+from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.records import Array
 from cardenvs.core.stream import Stream, fraction
 
@@ -16,12 +16,18 @@ def sample(probabilities: Array, stream: Stream) -> Array:
     return actions
 
 
+@inlined
+def draw(probabilities: Array, stream: Stream) -> int:
+    """One action, or -1 if none has a chance."""
+    left, choice = fraction(stream), -1
+    for action in range(len(probabilities)):
+        chance = probabilities[action]
+        choice = action if (left >= 0) & (chance > 0) else choice
+        left -= chance
+    return choice
+
+
 @loop()
 def _sample_each(probabilities: Array, stream: Stream, actions: Array) -> None:
     for i in range(len(probabilities)):
-        left, choice = fraction(stream), -1
-        for action in range(probabilities.shape[1]):
-            chance = probabilities[i, action]
-            choice = action if (left >= 0) & (chance > 0) else choice
-            left -= chance
-        actions[i] = choice
+        actions[i] = draw(probabilities[i], stream)

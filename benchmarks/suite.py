@@ -121,7 +121,7 @@ class Suite:
             for i, interface in enumerate(("AEC loop", "`make_batch`, 1,024")):
                 rates = [rate(works[g][i], self.seconds) if g in games else None for g in GAMES]
                 yield Row(f"{interface}, {named}", rates)
-        for name in agents.names(WAR):
+        for name in agents.names(WAR)[:-1]:  # benchmarks/search.py times `guided`.
             for batched, how in ((False, "singly"), (True, "1,024 at a time")):
                 rates = [
                     rate(ours.acting(g, name, batched), self.seconds)

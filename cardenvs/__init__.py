@@ -11,7 +11,10 @@ from cardenvs.core.errors import IllegalActionError, InputError, one_of
 from cardenvs.registry import GAMES, register_game
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from os import PathLike
+
+    from numpy.typing import ArrayLike
 
     from cardenvs.agents import AgentLike
     from cardenvs.batch import Batch
@@ -25,6 +28,7 @@ __all__ = [
     "GAMES",
     "IllegalActionError",
     "InputError",
+    "determinize",
     "make",
     "make_batch",
     "make_parallel",
@@ -150,3 +154,34 @@ def replay(
     from cardenvs.measures.analysis import analysed
 
     return analysed(record, seat, analyse)
+
+
+def determinize(
+    game: str,
+    observations: ArrayLike,
+    worlds: int,
+    *,
+    seed: int | None = None,
+    belief: str | Path | Callable[[Batch], ArrayLike] | None = None,
+    encoding: str = "raw",
+    **options: Any,
+) -> Batch:
+    """Whole games that fit what each observer knows, with the observer as seat 0.
+
+    Game `i * worlds + k` of the batch fits observation `i`.
+
+    Args:
+        game: The game's name.
+        observations: One raw observation or a 2-D array of them, on or off turn.
+        worlds: How many games to draw for each.
+        seed: For the hidden cards and later shuffles. By default they differ every time.
+        belief: By default, hidden cards are drawn evenly from those that the rules allow. With
+            `learnt`, or the file of a belief network, they are drawn by that network. A function
+            is given a batch of even draws, with equally many for each observation in turn, and
+            gives each a weight, in proportion to which it is then drawn.
+        encoding: That of the batch: `raw` or `features`.
+        **options: The game's options.
+    """
+    from cardenvs.agents.search.beliefs import draw_batch
+
+    return draw_batch(spec(game, encoding=encoding, **options), observations, worlds, seed, belief)

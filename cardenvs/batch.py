@@ -186,6 +186,35 @@ class Batch(RawActions):
         return self.logs.read(self.tables, self.all, self._seats(seats), self._history)
 
     @_exclusive
+    def take(self, rows: ArrayLike) -> "Batch":
+        """A new batch of independent copies of some games, with their histories and later shuffles.
+
+        Args:
+            rows: The game to copy for each of the new ones. They may repeat.
+        """
+        rows = self._rows(rows)
+        games = whole_number("the number of rows", len(rows), 1, MAX_GAMES)
+        if games > self.num_games:
+            require_memory(f"a batch of {games:,} games", games * _bytes_each(self.spec))
+        copies = self.holding(copy_records(self.tables, rows))
+        copies.illegal_actions = self.illegal_actions[rows]
+        if self.logs:
+            copies.logs, copies._history = self.logs.take(rows), self._history
+        return copies
+
+    def holding(self, tables: Array) -> "Batch":
+        """A batch like this one, but without histories, that plays in these records.
+
+        Args:
+            tables: Records of games in play with this batch's options. Nothing is checked.
+        """
+        other, games = object.__new__(Batch), len(tables)
+        vars(other).update(vars(self), _dealt=tables, _lock=threading.RLock(), _history=0)
+        other.num_games, other.all, other.logs = games, np.arange(games), None
+        other.illegal_actions, other._all_active = np.zeros(games, np.int64), other.all >= 0
+        return other
+
+    @_exclusive
     def raw_actions(self) -> Array:
         """[N, A]: the game's own action for each action of the seat to act, or -1 for none."""
         return self.spec.raw_actions(self.tables, self.all)

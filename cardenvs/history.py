@@ -4,6 +4,7 @@ The engine knows nothing of it, and so pays nothing for it. Each move is logged 
 game just before it is made, and each deal just after.
 """
 
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -76,6 +77,12 @@ class Logs:
     def __setstate__(self, state: tuple[Spec, Array]) -> None:
         self.spec, self._logs = state
         self._scratch = self.spec.tables(1)
+
+    def take(self, rows: Array) -> Self:
+        """Copies of these games' logs."""
+        copies = copy.copy(self)
+        copies._logs = self._logs[rows]
+        return copies
 
     def lengthen(self, length: int) -> None:
         """Keep at least so many from now on."""

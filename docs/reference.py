@@ -8,14 +8,15 @@ from typing import Any
 
 # A class is followed by those of its methods that users call.
 PUBLIC = {
-    "cardenvs": "make make_parallel make_batch spec register_game replay",
-    "cardenvs.batch": "Batch(reset,step,observe,state,history,to_raw,from_raw,play_at_random)",
+    "cardenvs": "make make_parallel make_batch determinize spec register_game replay",
+    "cardenvs.batch": "Batch(reset,step,observe,state,history,take,to_raw,from_raw,play_at_random)",
     "cardenvs.specs": "Spec(describe)",
     "cardenvs.envs.aec": "CardEnv(reset,step,observe,history,state,record)",
     "cardenvs.envs.gym": "CardGymEnv(action_masks,set_opponents) CardVectorEnv(set_opponents)",
     "cardenvs.envs.sb3": "CardVecEnv(set_opponents)",
     "cardenvs.view.exports": "Replay(save)",
     "cardenvs.agents": "load Agent(act)",
+    "cardenvs.agents.search": "SearchAgent belief_of",
     "cardenvs.train": """
         evaluate Report tournament exploit study train Run load_model Config(spec,changed)
         Learner(learn,agent,save,load) Collector(from_config,collect,sample,reset,save,load)

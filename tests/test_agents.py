@@ -16,10 +16,12 @@ EVERY_AGENT = [(game, name) for game in cardenvs.GAMES for name in agents.names(
 
 
 def load(name, game, seed=0, **options):
-    if name == "champion":
+    if name in ("champion", "guided"):
         pytest.importorskip("torch")
     with warnings.catch_warnings(action="ignore"):
-        return agents.load("search:30" if name == "search" else name, game, seed, **options)
+        return agents.load(
+            {"search": "search:30", "guided": "guided:6"}.get(name, name), game, seed, **options
+        )
 
 
 def choice(name, env):
@@ -45,7 +47,9 @@ def test_an_agent_depends_on_its_seed_and_not_on_batching(game, name):
     assert agent.act(observations, masks).tolist() == singly
 
 
-@pytest.mark.parametrize(("game", "name"), [pair for pair in EVERY_AGENT if pair[1] != "search"])
+@pytest.mark.parametrize(
+    ("game", "name"), [pair for pair in EVERY_AGENT if pair[1] not in ("search", "guided")]
+)
 def test_probabilities_are_those_of_its_actions(game, name):
     observations, masks = positions(game, steps=20, games=1)
     agent = load(name, game)

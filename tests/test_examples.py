@@ -27,6 +27,11 @@ def test_the_aec_loop_plays_to_the_end(output_of):
     assert "player_2 is paid" in output_of("pettingzoo", "aec_loop.py")
 
 
+def test_a_search_of_your_own_beats_random(output_of):
+    line = re.search(r"random .* 8 .*? ([+-]\d\.\d+) ", output_of("numpy", "own_search.py", CJ, 8))
+    assert float(line[1]) > 1
+
+
 @learners
 def test_ppo_learns_california_jack(output_of, script):
     untrained, trained = (output_of("torch", script, CJ, "hand", steps) for steps in (0, 100_000))

@@ -37,7 +37,7 @@ def outside_game(tmp_path, monkeypatch):
 
 
 def test_the_kit_gives_the_agents():
-    assert agents.names(CJ) == ("random", "heuristic", "search", "champion")
+    assert agents.names(CJ) == ("random", "heuristic", "search", "champion", "guided")
     assert agents.baselines(WAR) == ("random", "folder", "caller", "heuristic")
 
 

@@ -1,14 +1,18 @@
 import signal
 
+import numpy as np
 import pytest
 
 import cardenvs
 from cardenvs import agents
+from cardenvs.agents.california_jack import endgame
+from cardenvs.agents.parts import WORKING_ROWS
+from cardenvs.agents.search import SearchAgent
 from cardenvs.core.records import snapshot
 from cardenvs.core.sets import members
 from cardenvs.games.california_jack.rules import play, point_lead
 from cardenvs.train import evaluate
-from tests.helpers import CJ, WAR, dealt, positions, turns
+from tests.helpers import CJ, WAR, positions, random_actions, turns
 
 
 def worth(s, seat):
@@ -71,22 +75,36 @@ def test_it_keeps_to_its_budget(game):
     assert 0 < agent.simulations <= 50 * len(masks)
 
 
-def test_pausing_changes_no_move(game, monkeypatch):
-    observations, masks = positions(game, games=2)
+def test_compiling_the_rounds_changes_no_move(game):
+    """With a budget of one round, since only the compiled rounds are curtailed."""
+    observations, masks = positions(game, games=1)
+    agent = agents.load("search:48", game, 0)
+    from_parts = SearchAgent(
+        agent.spec, agent.evaluator, agent.belief, agent.prior, budget=48, seed=0
+    )
+    assert (agent.act(observations, masks) == from_parts.act(observations, masks)).all()
 
-    def played(work):
-        monkeypatch.setattr("cardenvs.agents.search.monte_carlo.WORK_PER_CALL", work)
-        agent = agents.load("search:300", game, 0)
-        return agent.act(observations, masks).tolist(), agent.simulations
 
-    assert played(1) == played(1000) == played(10**9)
+def test_the_ending_is_valued_exactly_from_the_last_draw():
+    options = {"ranks": "23TJ", "hand_size": 3, "episode": "hand", "follow": "all_fours"}
+    batch, rng = cardenvs.make_batch(CJ, 40, **options), np.random.default_rng(0)
+    step, values = batch.reset(seed=0), []
+    while endgame.distance(batch.tables[0]):
+        step = batch.step(random_actions(step.action_mask, rng))
+    assert (batch.tables["deck_size"] - batch.tables["drawn"] == 2).all()
+    for s in batch.tables:
+        stack = batch.spec.tables(WORKING_ROWS)
+        stack[0] = s
+        values.append(endgame.value(stack, np.empty((WORKING_ROWS, 2))))
+        best = max(brute_force(s, card, s.seat) for card in members(s.legal))[0]
+        assert values[-1] == (-best if s.seat else best)
+    assert len(set(values)) > 3
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this needs an interval timer")
 def test_a_signal_is_heard_in_the_middle_of_a_move():
-    # Two neighbouring cards do equally well, so the race between them takes the whole budget.
-    seen = dealt(CJ, "3c 9d 4c 8d As", hand_size=2).last()[0]
-    agent = agents.load("search:5000000", CJ, 0, hand_size=2)
+    # Some opening leads do about equally well, so the races between them are long ones.
+    seen, agent = positions(CJ, steps=0), agents.load("search:5000000", CJ, 0)
 
     def interrupt(*_):
         if agent.simulations:
@@ -96,14 +114,14 @@ def test_a_signal_is_heard_in_the_middle_of_a_move():
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
     try:
         with pytest.raises(KeyboardInterrupt):
-            agent.act(*seen.values())
+            agent.act(*seen)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, usual)
     assert agent.simulations < agent.budget / 2
 
 
-def test_only_search_takes_a_budget():
+def test_only_searchers_take_a_budget():
     with pytest.raises(cardenvs.InputError, match="only search"):
         agents.load("heuristic", CJ, budget=5)
     with pytest.raises(cardenvs.InputError, match="budget must be a whole number"):

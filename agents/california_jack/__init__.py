@@ -6,15 +6,19 @@ from cardenvs.agents.california_jack import (
     baseline,
     belief,
     critic,
+    endgame,
     features,
     flat,
     heuristic,
+    holdings,
     places,
     play_statistics,
+    playouts,
+    replay,
     rollouts,
     value_function,
 )
-from cardenvs.agents.kit import Kit
+from cardenvs.agents.kit import Guidance, Kit
 
 KIT = Kit(
     rules={"heuristic": heuristic},
@@ -25,6 +29,14 @@ KIT = Kit(
     baseline=baseline,
     value_function=value_function,
     search=rollouts,
+    guidance=Guidance(
+        budget=1280, round_size=96, tries=6, depth=4, gap=4.0, reach=6, ending_share=0.25
+    ),
+    playouts=playouts,
+    endgame=endgame,
+    holdings=holdings,
+    learnt_belief=Path(__file__).with_name("learnt_belief.json"),
+    replay=replay,
     statistics=play_statistics,
     critic=critic,
     champion=Path(__file__).with_name("champion.json"),

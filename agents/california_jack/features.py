@@ -43,7 +43,7 @@ def any_held(expected: float) -> float:
 
 
 @kernel
-def _card(s: State, card: int, row: Array, at: int) -> int:
+def card_features(s: State, card: int, row: Array, at: int) -> int:
     if card == NO_CARD:
         for i in range(_CARD):
             row[at + i] = 0
@@ -61,7 +61,7 @@ def _card(s: State, card: int, row: Array, at: int) -> int:
 
 @kernel
 def action_features(s: State, card: int, row: Array) -> int:
-    at = _card(s, card, row, 0)
+    at = card_features(s, card, row, 0)
     suit, top = SUIT_CARDS[SUIT[card]], top_card(s)
     at = put(row, at, (has(s.shown, card), top != NO_CARD and has(suit, top)))
     following = s.led != NO_CARD
@@ -149,8 +149,8 @@ def _sort_key(s: State, suit: int) -> int:
 
 @kernel
 def state_features(s: State, constants: tuple[()], row: Array) -> int:
-    at = _card(s, top_card(s), row, 0)
-    at = _card(s, s.led, row, at)
+    at = card_features(s, top_card(s), row, 0)
+    at = card_features(s, s.led, row, at)
     at = _plain_suits(s, row, _trumps(s, row, at))
 
     stock, held = s.deck_size - s.drawn, count(s.hand[0])

@@ -1,129 +1,128 @@
-"""Determinized Monte Carlo search: sample hidden cards, and roll each action out in each world."""
+"""Determinized Monte Carlo search: draw the hidden cards, and value each action in each world."""
 
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cardenvs.agents import recalling
-from cardenvs.agents.base import BaseAgent, refuse
-from cardenvs.agents.kit import kit
-from cardenvs.agents.parts import Search
-from cardenvs.agents.search.race import RACE, Race, add_gain, end_world, start, winner
-from cardenvs.core.compiling import inlined, loop
+from cardenvs.agents.base import BaseAgent
+from cardenvs.agents.determinization import recalled
+from cardenvs.agents.search.beliefs import Belief, Even, require_table
+from cardenvs.agents.search.race import RACE, plan, start, tally
+from cardenvs.batch import Batch
 from cardenvs.core.errors import InputError, whole_number
-from cardenvs.core.game import Game
 from cardenvs.core.records import Array
-from cardenvs.core.sets import count, lowest, read_flags
-from cardenvs.core.stream import Stream
+from cardenvs.core.stream import split_into
 from cardenvs.specs import Spec
 
 MAX_BUDGET = 100_000_000
-STACK = 20
-"""Rows of working space for `solve`."""
-WORK_PER_CALL = 20_000
-"""In rollouts. Compiled code cannot be interrupted, so after this much it returns to Python."""
+_AT_ONCE = 64  # Moves searched side by side: enough to fill a network's batches.
 
-_WORK_TO_BEGIN = 400  # A move's belief or exact solution counts as so many rollouts.
+
+class Evaluator(Protocol):
+    def __call__(self, worlds: Batch, rows: Array, actions: Array, /) -> ArrayLike:
+        """What each action is worth to seat 0, which is to act, in the world of the same row."""
+
+
+Prior = Callable[[Array, Array], ArrayLike]
+"""From observations and masks, a logit for each action, or minus infinity to rule it out."""
 
 
 class SearchAgent(BaseAgent):
-    """`budget` is the most rollouts that a move may take. Clear choices take far fewer."""
+    """Tries every action in the same worlds, and drops those that fall clearly behind.
 
-    def __init__(self, name: str, spec: Spec, seed: int | None, budget: int | None) -> None:
+    It plays the action with the best mean value plus `(anchor + caution * error) * logit`, where
+    `error` is the standard error of its gain over the prior's favourite.
+
+    Args:
+        spec: The game, in the raw encoding.
+        evaluator: Called as `evaluator(worlds, rows, actions)`, with a batch in which seat 0 is to
+            act. It gives what each action is worth to seat 0 in the world of the same row.
+        belief: Draws the worlds: one from `belief_of`. By default, hidden cards are drawn evenly.
+        prior: Called as `prior(observations, masks)`, for logits in the shape of the masks. Minus
+            infinity rules an action out. By default, all legal actions are alike.
+        budget: The most evaluations that a move may take. Clear choices take far fewer.
+        round_size: The worlds that are drawn between looks at which actions are still in it.
+        anchor: What a unit of logit is worth, as a reward.
+        caution: What it is worth besides, in standard errors.
+        seed: For the worlds. By default they differ every time.
+        name: What reports call it.
+    """
+
+    any_table = False
+    """Whether its parts can do without the number of seats in `spec`."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        evaluator: Evaluator,
+        belief: Belief | None = None,
+        prior: Prior | None = None,
+        *,
+        budget: int = 1000,
+        round_size: int = 24,
+        anchor: float = 0.0,
+        caution: float = 0.5,
+        seed: int | None = None,
+        name: str = "search",
+    ) -> None:
+        if not isinstance(spec, Spec) or spec.encoding != "raw":
+            raise InputError(
+                f"a search needs cardenvs.spec(game) in the raw encoding, not {spec!r}"
+            )
+        if not (0 <= anchor < np.inf and 0 <= caution < np.inf):
+            raise InputError(f"anchor and caution must be 0 or more, not {anchor} and {caution}")
         super().__init__(name, spec, seed)
-        default = _search_of(spec).BUDGET
-        self.budget = whole_number("budget", default if budget is None else budget, 1, MAX_BUDGET)
+        self.evaluator, self.belief, self.prior = evaluator, belief or Even(spec), prior
+        self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
+        self.round_size = whole_number("round_size", round_size, 1, 4096)
+        self.anchor, self.caution = float(anchor), float(caution)
         self.simulations = 0
-        """Rollouts made so far."""
+        """Evaluations made so far."""
+        self._like = Batch(spec, 1)
 
     def _act(self, observations: Array, masks: Array) -> Array:
-        search = _search_of(self.spec)
-        go_on, actions = _searcher(self.spec.game, search), np.empty(len(masks), np.int64)
-        stack, bounds = self.spec.tables(STACK), np.empty((STACK, 2))
-        space = stack, bounds, np.zeros(1, search.BELIEF), np.zeros(1, RACE)
-        row = 0
-        while row < len(masks):
-            row, refused, rollouts = go_on(
-                observations, masks, row, self.budget, WORK_PER_CALL, self._stream, *space, actions
-            )
-            refuse(row if refused else -1, masks)
-            self.simulations += rollouts
+        known, actions = recalled(self.spec, observations, masks), np.empty(len(masks), np.int64)
+        if not self.any_table:
+            require_table(self.spec, known, "num_players")
+        for first in range(0, len(masks), _AT_ONCE):
+            some = slice(first, first + _AT_ONCE)
+            actions[some] = self._search(known[some], observations[some], masks[some])
         return actions
 
+    def _search(self, known: Array, observations: Array, masks: Array) -> Array:
+        # A stream for each move, so that none depends on those searched beside it.
+        races, streams = np.zeros(len(masks), RACE), split_into(self._stream, len(masks))
+        start(races, self._priors(observations, masks), *self._terms(known, observations))
+        lists = np.empty((3, self.round_size * np.count_nonzero(masks)), np.int64)
+        self._run(known, races, streams, lists)
+        return races["action"]
 
-def _search_of(spec: Spec) -> Search:
-    if search := kit(spec.name).search:
-        return search
-    raise InputError(f"search is not offered for {spec.name}")
+    def _run(self, known: Array, races: Array, streams: Array, lists: Array) -> None:
+        draw = None
+        while (planned := plan(races, self.round_size, lists))[0]:
+            owners, (rows, actions) = lists[0, : planned[0]], lists[1:, : planned[1]]
+            draw = draw or self.belief(known, races["rivals"] != 0)
+            worlds, weights = draw(owners, streams)
+            given = self.evaluator(self._like.holding(worlds), rows, actions)
+            values = np.ascontiguousarray(given, np.float64)
+            if values.shape != rows.shape or not tally(
+                races, owners, weights, values, self.caution
+            ):
+                raise InputError(f"an evaluator must give {len(rows)} finite numbers, one a row")
+            self.simulations += len(rows)
 
+    def _terms(self, known: Array, observations: Array) -> tuple[Array, Array]:
+        """Each move's budget and anchor."""
+        return np.full(len(known), self.budget), np.full(len(known), self.anchor)
 
-@cache
-def _searcher(game: Game, search: Search) -> Callable[..., tuple[int, bool, int]]:
-    recall, num_actions = recalling.checked_recall(game), len(game.ACTIONS)
-
-    @inlined
-    def roll_out(stack: Array, action: int) -> float:
-        stack[1] = stack[0]
-        game.play(stack[1], action)
-        return search.rollout(stack[1])
-
-    @inlined
-    def run(race: Race, stack: Array, belief: Any, budget: int, pause: int, stream: Stream) -> bool:
-        """Try worlds until the race is over, giving True, or has had `pause` rollouts."""
-        while race.rivals and race.rollouts + count(race.rivals) < budget:
-            if race.rollouts >= pause:
-                return False
-            weight = search.determinize(stack[0], belief, stream)
-            usual, left = roll_out(stack, race.usual), race.rivals
-            while left:
-                add_gain(race, lowest(left), roll_out(stack, lowest(left)) - usual, weight)
-                left &= left - 1
-            if end_world(race, weight):
-                break
-        return True
-
-    @loop(game, search)
-    def go_on(
-        observations: Array,
-        masks: Array,
-        first: int,
-        budget: int,
-        work: int,
-        stream: Stream,
-        stack: Array,
-        bounds: Array,
-        beliefs: Array,
-        races: Array,
-        actions: Array,
-    ) -> tuple[int, bool, int]:
-        """Give the row to go on from, whether it was refused, and the rollouts made.
-
-        A race with rivals left is that row's, and was paused by the last call.
-        """
-        s, race, rollouts = stack[0], races[0], 0
-        for i in range(first, len(masks)):
-            if rollouts >= work:
-                return i, False, rollouts
-            if not race.rivals:
-                legal = read_flags(masks[i, :num_actions])
-                if not recall(observations[i], s) or not recalling.may_play(s, legal):
-                    return i, True, rollouts
-                work -= _WORK_TO_BEGIN
-                game.imagine(s, stream)
-                actions[i] = search.solve(stack, legal, bounds)
-                if actions[i] >= 0:
-                    continue
-                start(race, search.choose(s, legal), legal)
-                stack[1] = s
-                search.infer(s, stack[1], beliefs[0])
-            before = race.rollouts
-            over = run(race, stack, beliefs[0], budget, before + work - rollouts, stream)
-            rollouts += race.rollouts - before
-            if not over:
-                return i, False, rollouts
-            actions[i], race.rivals = winner(race), 0
-        return len(masks), False, rollouts
-
-    return go_on
+    def _priors(self, observations: Array, masks: Array) -> Array:
+        given = self.prior(observations, masks) if self.prior else np.zeros(masks.shape)
+        if np.shape(given) == masks.shape:
+            logits = np.where(masks, given, -np.inf).astype(np.float64, copy=False)
+            if np.isfinite(logits.max(axis=1)).all():
+                return logits
+        raise InputError(
+            f"a prior must give logits of shape {masks.shape}, and a finite one for a legal action"
+        )

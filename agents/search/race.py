@@ -1,90 +1,126 @@
 """A race among one move's actions: those that are clearly behind drop out as the worlds add up.
 
-Each rival is measured by its gain over the usual action in the same world.
+Each rival is measured by its gain over the usual action in the same world, less a handicap that
+grows with how much less the prior likes it.
 """
 
 import math
 
 import numpy as np
 
-from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.compiling import inlined, kernel, loop
 from cardenvs.core.records import Array, dtype_of, field
-from cardenvs.core.sets import count, has
+from cardenvs.core.sets import count, lowest
 
 _MAX_ACTIONS = 64
-_ROUND = 24  # Worlds between looks at which rivals are still in the running.
+_ALIKE = 1e-5  # Gains that vary by less than this do not vary.
 
 
 class Race:
-    usual: int = field(np.int64)  # The rule of thumb's action.
+    usual: int = field(np.int64)  # The prior's favourite.
     rivals: int = field(np.int64)  # The set of other actions still in the running.
+    action: int = field(np.int64)  # The choice so far.
+    budget: int = field(np.int64)
+    anchor: float = field(np.float64)
+    curtailed: bool = field(np.bool_)  # It ends once the rest of the budget could change nothing.
+    rounds: int = field(np.int64)
     worlds: int = field(np.int64)
     rollouts: int = field(np.int64)
     weight: float = field(np.float64)  # Of all the worlds.
-    gains: Array = field(np.float64, _MAX_ACTIONS)  # Weighted sums, by action.
+    # By action.
+    handicaps: Array = field(np.float64, _MAX_ACTIONS)
+    gains: Array = field(np.float64, _MAX_ACTIONS)  # Weighted sums.
     squares: Array = field(np.float64, _MAX_ACTIONS)
 
 
 RACE = dtype_of(Race)
 
 
-@inlined
-def start(race: Race, usual: int, legal: int) -> None:
-    race.usual, race.rivals = usual, legal ^ 1 << usual
-    race.worlds = race.rollouts = 0
-    race.weight = 0.0
-    race.gains[:] = race.squares[:] = 0.0
+@loop()
+def start(races: Array, priors: Array, budgets: Array, anchors: Array) -> None:
+    """The races must be blank."""
+    for i in range(len(races)):
+        race, usual = races[i], 0
+        for action in range(priors.shape[1]):
+            usual = action if priors[i, action] > priors[i, usual] else usual
+        race.usual = race.action = usual
+        race.budget, race.anchor = budgets[i], anchors[i]
+        for action in range(priors.shape[1]):
+            race.handicaps[action] = priors[i, usual] - priors[i, action]
+            race.rivals |= (action != usual and priors[i, action] > -np.inf) << action
+
+
+@loop()
+def plan(races: Array, each: int, lists: Array) -> tuple[int, int]:
+    """List the next round, and give its numbers of worlds and of rollouts.
+
+    The three `lists` are each world's race, and each rollout's world and action.
+    """
+    worlds = rollouts = 0
+    for i in range(len(races)):
+        race = races[i]
+        affordable = (race.budget - race.rollouts) // (1 + count(race.rivals))
+        for _ in range(min(each, affordable) if race.rivals else 0):
+            action, left = race.usual, race.rivals
+            while action < _MAX_ACTIONS:
+                lists[1, rollouts], lists[2, rollouts] = worlds, action
+                rollouts += 1
+                action, left = lowest(left), left & left - 1
+            lists[0, worlds] = i
+            worlds += 1
+    return worlds, rollouts
+
+
+@loop()
+def tally(races: Array, owners: Array, weights: Array, values: Array, caution: float) -> bool:
+    """Count the round that was planned. False if a value is not finite."""
+    at, total = 0, 0.0
+    for world, owner in enumerate(owners):
+        race, weight, usual = races[owner], weights[world], values[at]
+        left, at = race.rivals, at + 1
+        while left:
+            gain = values[at] - usual
+            race.gains[lowest(left)] += weight * gain
+            race.squares[lowest(left)] += weight * gain * gain
+            left, at, total = left & left - 1, at + 1, total + gain
+        race.weight += weight
+        race.worlds += 1
+        race.rollouts += 1 + count(race.rivals)
+        if world + 1 == len(owners) or owners[world + 1] != owner:
+            race.rounds += 1
+            _judge(race, caution)
+    return math.isfinite(total)
 
 
 @inlined
-def add_gain(race: Race, action: int, gain: float, weight: float) -> None:
-    race.gains[action] += weight * gain
-    race.squares[action] += weight * gain * gain
-
-
-@inlined
-def end_world(race: Race, weight: float) -> bool:
-    """Count a world in which every action in the running was tried. True if one has clearly won."""
-    race.weight += weight
-    race.worlds += 1
-    race.rollouts += 1 + count(race.rivals)
-    if race.worlds % _ROUND:
-        return False
-    _drop_losers(race)
-    return count(race.rivals) == 1 and _leader(race, -4.0)[0] >= 0
-
-
-@inlined
-def winner(race: Race) -> int:
-    """The usual action, unless a rival is ahead of it by half a standard error."""
-    leader = _leader(race, -0.5)[0] if race.worlds else -1
-    return race.usual if leader < 0 else leader
-
-
-@inlined
-def _bound(race: Race, action: int, errors: float) -> float:
-    """An action's mean gain, plus so many standard errors."""
+def _error(race: Race, action: int) -> float:
     mean = race.gains[action] / race.weight
-    variance = max(race.squares[action] / race.weight - mean * mean, 0.0)
-    bound: float = mean + errors * math.sqrt(variance / race.worlds)
-    return bound
+    return math.sqrt(max(race.squares[action] / race.weight - mean * mean, 0.0) / race.worlds)
 
 
 @kernel
-def _leader(race: Race, errors: float) -> tuple[int, float]:
-    """The rival with the highest bound above 0, and that bound. Otherwise -1 and 0."""
-    leader, best = -1, 0.0
-    for action in range(_MAX_ACTIONS):
-        if has(race.rivals, action) and _bound(race, action, errors) > best:
-            leader, best = action, _bound(race, action, errors)
-    return leader, best
-
-
-@kernel
-def _drop_losers(race: Race) -> None:
-    best = _leader(race, 0.0)[1]
+def _judge(race: Race, caution: float) -> None:
+    """Choose the rival with the best score above 0, and drop those that cannot catch it up."""
+    race.action, chosen, best, left = race.usual, 0.0, 0.0, race.rivals
+    while left:
+        action, left = lowest(left), left & left - 1
+        lead = race.gains[action] / race.weight - race.anchor * race.handicaps[action]
+        score = lead - caution * race.handicaps[action] * _error(race, action)
+        if score > chosen:
+            race.action, chosen = action, score
+        best = max(best, lead)
     # A few worlds can miss a rare event altogether, so early dismissals need more evidence.
-    errors = 2.0 + 100 / race.worlds
-    for action in range(_MAX_ACTIONS):
-        if has(race.rivals, action) and _bound(race, action, errors) <= best - 1e-12:
+    doubt, open_to_doubt, left = 2.0 + 100 / race.worlds, False, race.rivals
+    # Stochastic curtailment: the final mean can stray only so far from the present one.
+    to_come = (race.budget - race.rollouts) / 2
+    leeway = math.sqrt(to_come / (to_come + race.worlds)) if race.curtailed else 1.0
+    while left:
+        action, left = lowest(left), left & left - 1
+        lead = race.gains[action] / race.weight - race.anchor * race.handicaps[action]
+        error = _error(race, action) * leeway
+        if lead + doubt * error <= best - 1e-12 and action != race.action:
             race.rivals ^= 1 << action
+        elif action != race.action or lead < 4 * error:
+            open_to_doubt |= error > _ALIKE or race.rounds < 3
+    if not open_to_doubt:
+        race.rivals = 0

@@ -1,13 +1,18 @@
 """Seven Up's kit."""
 
-from cardenvs.agents.kit import Kit
+from pathlib import Path
+
+from cardenvs.agents.kit import Guidance, Kit
 from cardenvs.agents.seven_up import (
     baseline,
+    endgame,
     features,
     flat,
     heuristic,
+    holdings,
     places,
     play_statistics,
+    replay,
     rollouts,
     unseen,
 )
@@ -20,5 +25,10 @@ KIT = Kit(
     baseline=baseline,
     unseen=unseen,
     search=rollouts,
+    guidance=Guidance(budget=256, tries=32, gap=4.0, control_variate=False),
+    endgame=endgame,
+    holdings=holdings,
+    learnt_belief=Path(__file__).with_name("learnt_belief.json"),
+    replay=replay,
     statistics=play_statistics,
 )

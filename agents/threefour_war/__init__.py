@@ -10,7 +10,9 @@ from cardenvs.agents.threefour_war import (
     flat,
     folder,
     heuristic,
+    holdings,
     play_statistics,
+    replay,
     rollouts,
     unseen,
 )
@@ -22,6 +24,9 @@ KIT = Kit(
     baseline=baseline,
     unseen=unseen,
     search=rollouts,
+    holdings=holdings,
+    learnt_belief=Path(__file__).with_name("learnt_belief.json"),
+    replay=replay,
     statistics=play_statistics,
     champion=Path(__file__).with_name("champion.json"),
 )

@@ -66,7 +66,7 @@ def raises_made(s: State, seat: int) -> float:
 
 
 @kernel
-def _player(s: State, seat: int, row: Array, at: int) -> int:
+def player_features(s: State, seat: int, row: Array, at: int) -> int:
     """What the whole table knows of a seat that is in the hand."""
     stack = s.stack[seat]
     for half in range(2):
@@ -95,7 +95,7 @@ def _rivals(s: State, row: Array, at: int) -> int:
                 worst, threat = (seat, danger) if danger > threat else (worst, threat)
         at = put(row, at, (worst > 0,))
         if worst:
-            _player(s, worst, row, at)
+            player_features(s, worst, row, at)
         else:
             for i in range(_PLAYER):
                 row[at + i] = 0
@@ -162,7 +162,7 @@ def state_features(s: State, constants: baseline.Constants, row: Array) -> int:
     write_flags(1 << s.phase | 16 << min(s.street, 4), row[:9])
     at = put(row, 9, (s.bets / 2, s.stake / 4, has(s.legal, RAISE), s.fourth_taken))
     at = _money(s, row, _own_odds(s, row, at))
-    at = _rivals(s, row, _player(s, 0, row, at))
+    at = _rivals(s, row, player_features(s, 0, row, at))
 
     at_table, rivals = count(s.at_table), s.in_hand & ~1
     at = put(row, at, (2 / at_table, at_table == 2, count(rivals) / 3, count(s.waiting & ~1) / 3))

@@ -1,10 +1,8 @@
 """A person against agents, in the terminal."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,8 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.agents import AgentLike
 from cardenvs.agents.base import Player
+from cardenvs.agents.catalogue import NEED_CHAMPION
+from cardenvs.agents.loading import champion_fits
 from cardenvs.core.errors import InputError, whole_number
 from cardenvs.core.scene import Beat, player_name
 from cardenvs.core.sets import members
@@ -19,11 +19,6 @@ from cardenvs.measures.recording import annotated, ask, fill_seats, seat_all
 from cardenvs.records import require_new
 from cardenvs.view.replay import told_step
 from cardenvs.view.text import scene_text
-
-
-def runnable(game: str) -> list[str]:
-    """The agents that this installation can run, weakest first."""
-    return [name for name in agents.names(game) if name != "champion" or find_spec("torch")]
 
 
 def play(
@@ -74,11 +69,9 @@ class _Person:
     @cached_property
     def adviser(self) -> Player:
         spec = self.env.spec
-        with warnings.catch_warnings(action="error", category=UserWarning):
-            try:
-                return agents.player_for(runnable(spec.name)[-1], spec.name, 0, **spec.options)
-            except UserWarning:  # The champion does not know these rules, but the next best does.
-                return agents.player_for(runnable(spec.name)[-2], spec.name, 0, **spec.options)
+        needing = () if champion_fits(spec) else NEED_CHAMPION
+        strongest = [name for name in agents.names(spec.name) if name not in needing][-1]
+        return agents.player_for(strongest, spec.name, 0, **spec.options)
 
     def hear(self, beats: list[Beat]) -> None:
         for beat in beats:

@@ -49,6 +49,14 @@ def nth(bits: int, index: int) -> int:
 
 
 @inlined
+def write_members(bits: int, row: NDArray[Any]) -> None:
+    """List the members in rising order at the start of `row`."""
+    for place in range(count(bits)):
+        row[place] = lowest(bits)
+        bits &= bits - 1
+
+
+@inlined
 def write_flags(bits: int, flags: NDArray[np.float32]) -> None:
     """Set `flags[i]` to 1 for each member and to 0 for the rest."""
     _spread(bits, _FLOAT_FLAGS, flags)

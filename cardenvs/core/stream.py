@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cardenvs.core.compiling import inlined
+from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.errors import whole_number
 from cardenvs.core.sets import count, lowest, nth
 
@@ -47,6 +47,26 @@ def _draw(stream: Stream) -> int:
     """48 random bits."""
     stream[0] += _STEP
     return np.int64(_mix(stream[0]) >> np.uint64(16))  # type: ignore[return-value]
+
+
+@inlined
+def split(stream: Stream, other: Stream) -> None:
+    """Start another stream from this one, which moves on."""
+    stream[0] += _STEP
+    other[0] = _mix(stream[0])
+
+
+def split_into(stream: Stream, number: int) -> NDArray[np.uint64]:
+    """So many new streams, as the rows of an array."""
+    streams = np.empty((number, 1), np.uint64)
+    _split_each(stream, streams)
+    return streams
+
+
+@loop()
+def _split_each(stream: Stream, streams: NDArray[np.uint64]) -> None:
+    for i in range(len(streams)):
+        split(stream, streams[i])
 
 
 @inlined

@@ -15,7 +15,7 @@ import numpy as np
 from cardenvs.agents.base import Player
 from cardenvs.agents.foreign import checked_probabilities
 from cardenvs.agents.mixture import Mixture
-from cardenvs.core.compiling import loop
+from cardenvs.agents.search.memo import digests
 from cardenvs.core.records import Array, copy_records
 from cardenvs.core.sets import members
 from cardenvs.engine import engine
@@ -25,7 +25,6 @@ from cardenvs.specs import Spec
 MAX_DECKS = math.factorial(8)
 _CHUNK = 512
 _AT_ONCE = 64  # Copies of an agent that remembers.
-_KEYS = np.random.default_rng(0).integers(2**64, size=1 << 14, dtype=np.uint64)
 
 
 def is_small(spec: Spec) -> bool:
@@ -111,9 +110,11 @@ class GameTree:
                 policy = self._from_memory(agent, level.paths, reach[level.starts] > 0)[sets]
                 plan[level.numbers] = reach * policy[np.arange(len(reach)), level.actions]
             else:
-                seen, masks = (part.copy() for part in level.view)
-                policy = agent.probabilities(seen, masks, np.zeros(len(seen), np.int64))
-                policy = checked_probabilities(policy, level.view[1], agent.name)
+                (seen, masks), met = level.view, np.unique(level.views[reach > 0])
+                policy = np.zeros(masks.shape)
+                if len(met):
+                    given = agent.probabilities(seen[met], masks[met], np.zeros_like(met))
+                    policy[met] = checked_probabilities(given, masks[met], agent.name)
                 plan[level.numbers] = reach * policy[level.views, level.actions]
         return plan
 
@@ -162,7 +163,7 @@ class GameTree:
         seen, masks = self.spec.blank_view(len(examples))
         self._loops.observe(tables, examples, seats[examples], seen, masks)
         # Many information sets look alike now, and the agent need be asked only once.
-        _, different, views = np.unique(_digests(seen), True, True)
+        _, different, views = np.unique(digests(seen), True, True)
         sets, actions, places = _each_member(legal[examples])
         starts, numbers = np.flatnonzero(places == 0), slice(self._size, self._size + len(sets))
         parents, view = latest[seats[examples], examples], (seen[different], masks[different])
@@ -183,7 +184,7 @@ class GameTree:
             loops.deal_one(tables[row : row + 1], False, *view)
         truths = np.empty((len(tables), spec.state_layout.size), np.float32)
         loops.reveal(tables, truths)
-        _, firsts, counts = np.unique(_digests(truths), return_index=True, return_counts=True)
+        _, firsts, counts = np.unique(digests(truths), return_index=True, return_counts=True)
         return copy_records(tables, firsts), counts / len(tables)
 
     def _remember(self, tables: Array, memories: Array) -> None:
@@ -194,7 +195,7 @@ class GameTree:
         for start, seat in product(range(0, len(tables), _CHUNK), range(2)):
             rows = np.arange(start, min(start + _CHUNK, len(tables)))
             self._loops.observe(tables, rows, np.full(len(rows), seat), seen, masks)
-            memories[seat, rows] += _digests(seen[: len(rows)])
+            memories[seat, rows] += digests(seen[: len(rows)])
 
     def _play(self, tables: Array, actions: Array) -> tuple[Array, Array, Array]:
         """Seat 0's rewards and shares of the win, and which hands are over."""
@@ -219,22 +220,6 @@ def _each_member(sets: Array) -> tuple[Array, Array, Array]:
     possible, sizes = np.array(members(np.bitwise_or.reduce(sets))), np.bitwise_count(sets)
     rows, columns = np.nonzero(sets[:, None] >> possible & 1)
     return rows, possible[columns], np.arange(len(rows)) - (sizes.cumsum(dtype=int) - sizes)[rows]
-
-
-def _digests(rows: Array) -> Array:
-    digests = np.zeros(len(rows), np.uint64)
-    _digest_each(rows.view(np.uint32), digests)
-    return digests
-
-
-@loop()
-def _digest_each(rows: Array, digests: Array) -> None:
-    for i in range(len(rows)):
-        digest = np.uint64(0)
-        for place in range(rows.shape[1]):
-            word = np.uint64(rows[i, place])
-            digest += (word ^ word >> np.uint64(23)) * _KEYS[place % len(_KEYS)]
-        digests[i] = digest
 
 
 def game_tree(spec: Spec) -> GameTree:

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cardenvs.agents.catalogue import is_reserved, sb3_files
+from cardenvs.agents.catalogue import GUIDED, is_reserved, sb3_files
 from cardenvs.agents.policy_files import description_path, policy_files
 from cardenvs.core.files import write_files
 
@@ -19,6 +19,8 @@ def agent_files(name: Any) -> list[Path]:
     """Those that an agent's name refers to, if any. The first is the one to load."""
     if not isinstance(name, str | PathLike) or (isinstance(name, str) and is_reserved(name)):
         return []
+    if isinstance(name, str) and name.startswith(GUIDED):
+        return agent_files(name.removeprefix(GUIDED))
     if str(name).startswith("sb3:"):
         return [path for path in sb3_files(str(name)) if path.exists()]
     if not (path := Path(name)).exists():
@@ -43,6 +45,8 @@ class JobFiles:
         """Take in an agent's files, and give its name among them."""
         if not (paths := agent_files(name)):
             return name
+        if isinstance(name, str) and name.startswith(GUIDED):
+            return GUIDED + self.pack(name.removeprefix(GUIDED))
         folder = self._folders.setdefault(tuple(paths), f"agent-{len(self._folders)}")
         sb3 = str(name).startswith("sb3:")
         places = [

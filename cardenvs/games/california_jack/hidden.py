@@ -5,13 +5,13 @@ from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import as_record, scale_into
 from cardenvs.core.records import Array
-from cardenvs.core.sets import count, lowest, read_flags
+from cardenvs.core.sets import count, lowest, read_flags, write_members
 from cardenvs.core.stream import Stream, choose, choose_by, shuffle
 from cardenvs.games.tricks import ALL_PIPS, MAX_TARGET
 
 from .observation import HAND_UNIT, OBSERVATION_DTYPE, Observation
 from .rules import give_turn, name_trumps, top_card
-from .state import FIRST, State
+from .state import FIRST, MAX_HAND, State
 
 
 @inlined
@@ -62,6 +62,7 @@ def recall(row: Array, s: State) -> bool:
     s.dealer = seen.dealer == 0
     s.hand[0], s.hand[1] = read_flags(seen.hand), read_flags(seen.opponent_shown)
     s.shown, s.played = read_flags(seen.shown), read_flags(seen.played)
+    s.hand_size = min(max(s.drawn // 2 - count(s.shown) // (2 - s.top_only), 1), MAX_HAND)
     scale_into(s.draw_order, seen.shown, FIRST)
     scale_into(s.play_order, seen.played, FIRST)
     s.led = _read_card(seen.led_suit, seen.led_rank)
@@ -129,6 +130,8 @@ def _can_be_dealt(s: State, cards: int, hidden: int) -> bool:
 @kernel
 def imagine(s: State, stream: Stream) -> None:
     deal_unseen(s, None, stream)
+    # Later hands are shuffled from the whole deck.
+    write_members(s.hand[0] | s.hand[1] | s.played | _as_set(s.led), s.deck)
     if s.seat != NOBODY:
         give_turn(s, s.seat)
 
@@ -144,14 +147,12 @@ def deal_unseen(s: State, chances: Array | None, stream: Stream) -> None:
         card = choose(stream, among) if chances is None else choose_by(stream, among, chances)
         s.hand[1] |= 1 << card
         cards ^= 1 << card
-    _cover(s, cards, stream)
+    cover(s, cards, stream)
 
 
 @inlined
-def _cover(s: State, cards: int, stream: Stream) -> None:
+def cover(s: State, cards: int, stream: Stream) -> None:
     """Put `cards` under the stock's top card, in random order."""
     covered = s.deck[s.drawn + 1 : s.deck_size]
-    for place in range(len(covered)):
-        covered[place] = lowest(cards)
-        cards &= cards - 1
+    write_members(cards, covered)
     shuffle(stream, covered, len(covered))

@@ -95,7 +95,7 @@ def play(s: State, card: int) -> None:
     if s.hand[winner]:
         give_turn(s, winner)
     else:
-        _count_hand(s)
+        count_hand(s)
 
 
 @inlined
@@ -142,7 +142,7 @@ def _taker(s: State, point: int) -> int:
 
 
 @kernel
-def _count_hand(s: State) -> None:
+def count_hand(s: State) -> None:
     count_out(s, (_taker(s, HIGH), _taker(s, LOW), _taker(s, JACK_POINT), game_taker(s)))
 
 

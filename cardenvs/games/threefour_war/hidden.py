@@ -7,7 +7,7 @@ from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.intrinsics import as_record
 from cardenvs.core.records import Array
-from cardenvs.core.sets import count, has, lowest, read_flags
+from cardenvs.core.sets import count, has, lowest, read_flags, write_members
 from cardenvs.core.stream import Stream, shuffle
 
 from .observation import (
@@ -59,7 +59,7 @@ def recall(row: Array, s: State) -> bool:
     s.bet = _dollars(s, seen.bet)
     s.peek_price = _dollars(s, seen.peek_price)
     s.price = _dollars(s, seen.next_peek_price)
-    s.pot = s.starting_pot = _dollars(s, seen.pot)
+    s.pot = _dollars(s, seen.pot)
 
     s.phase = lowest(read_flags(seen.phase))
     s.street = round(seen.street * STREET_UNIT)
@@ -89,7 +89,8 @@ def _recall_seats(seen: Observation, s: State) -> bool:
     money = s.pot
     s.stake = 0
     for seat in range(s.num_players):
-        s.stack[seat] = s.opening_stack[seat] = _dollars(s, seen.stack[seat])
+        s.stack[seat] = _dollars(s, seen.stack[seat])
+        s.opening_stack[seat] = s.starting_stack  # No observation shows it, so the options say.
         money += s.stack[seat]
         s.staked[seat] = int(seen.staked[seat] * STAKE_UNIT)
         s.stake = max(s.stake, s.staked[seat])
@@ -179,18 +180,31 @@ def unseen(s: State, seat: int) -> int:
 @kernel
 def imagine(s: State, stream: Stream) -> None:
     cards = unseen(s, 0)
-    pack = s.deck[: count(cards)]
-    for place in range(len(pack)):
-        pack[place] = lowest(cards)
-        cards &= cards - 1
+    s.drawn = NUM_CARDS - count(cards)
+    pack = s.deck[s.drawn :]
+    write_members(_ALL_CARDS ^ cards, s.deck)  # Later hands are shuffled from the whole deck.
+    write_members(cards, pack)
     needed = DUMMY_SIZE[THREE] + DUMMY_SIZE[FOUR] + 4 * s.num_players
     shuffle(stream, pack, min(needed, len(pack)))
-    s.drawn = 0
     for seat in range(1, s.num_players):
         if s.held[seat]:
-            s.cards[seat, 0] = pack[s.drawn]
+            s.cards[seat, 0] = s.deck[s.drawn]
             s.drawn += 1
+    _fill_dummies(s)
+
+
+@inlined
+def deal_covered(s: State, stream: Stream) -> None:
+    """After `imagine`, draw afresh all but the down cards."""
+    for half in range(2):
+        s.drawn -= DUMMY_SIZE[half] - s.flipped[half]
+    shuffle(stream, s.deck[s.drawn :], NUM_CARDS - s.drawn)
+    _fill_dummies(s)
+
+
+@inlined
+def _fill_dummies(s: State) -> None:
     for half in range(2):
         for place in range(s.flipped[half], DUMMY_SIZE[half]):
-            s.dummy[half, place] = pack[s.drawn]
+            s.dummy[half, place] = s.deck[s.drawn]
             s.drawn += 1

@@ -50,7 +50,7 @@ def start(s: State) -> None:
 def deal(s: State) -> None:
     if s.hands_played:
         s.dealer = first_from(s.at_table, s.dealer + 1)
-    _clear_hand(s)
+    clear_hand(s)
     for seat in range(s.num_players):
         _pay(s, seat, min(s.ante, s.stack[seat]))
     _deal_round(s)
@@ -61,7 +61,7 @@ def deal(s: State) -> None:
 
 
 @inlined
-def _clear_hand(s: State) -> None:
+def clear_hand(s: State) -> None:
     s.in_hand = s.at_table
     s.on_four = s.street = s.stake = s.drawn = 0
     s.fourth_taken = False
@@ -102,7 +102,7 @@ def give_card(s: State, seat: int, card: int) -> None:
 @inlined
 def _deal_round(s: State) -> None:
     seats = s.in_hand
-    seat = _high_hand(s, seats)
+    seat = high_hand(s, seats)
     while seats:
         seat = first_from(seats, seat) & 15
         give_card(s, seat, _next_card(s))
@@ -110,7 +110,7 @@ def _deal_round(s: State) -> None:
 
 
 @inlined
-def _high_hand(s: State, seats: int) -> int:
+def high_hand(s: State, seats: int) -> int:
     """Who starts among `seats`: the most showing, and of those the nearest the dealer's left."""
     best = 0
     for seat in range(s.num_players):
@@ -245,4 +245,4 @@ def _open(s: State, phase: int, seats: int) -> int:
     """Begin a phase for `seats`, and say which of them is first."""
     s.phase = phase
     s.waiting = seats
-    return _high_hand(s, seats)
+    return high_hand(s, seats)

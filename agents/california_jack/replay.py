@@ -1,0 +1,68 @@
+"""California Jack's hand, played again from the deal with the cards of one world."""
+
+from cardenvs.core.cards import NO_CARD, NUM_CARDS
+from cardenvs.core.compiling import kernel
+from cardenvs.core.sets import count, has, lowest
+from cardenvs.core.stream import Stream, choose
+from cardenvs.games.california_jack.hidden import cover, unseen
+from cardenvs.games.california_jack.rules import deal
+from cardenvs.games.california_jack.state import FIRST, State
+from cardenvs.games.tricks import beaters
+
+
+@kernel
+def _card_played(s: State, move: int) -> int:
+    cards = s.played
+    while cards:
+        if s.play_order[lowest(cards)] == FIRST - move:
+            return lowest(cards)
+        cards &= cards - 1
+    return s.led if move == count(s.played) else NO_CARD
+
+
+@kernel
+def _place(then: State, card: int, places: int, stream: Stream) -> int:
+    """Put a card in one of these places of the deck, and give the rest."""
+    if not places:  # `recall` does not check who drew what.
+        return 0
+    place = choose(stream, places)
+    then.deck[place] = card
+    return places ^ 1 << place
+
+
+@kernel
+def rewind(s: State, then: State, stream: Stream) -> None:
+    """A card that came unseen is given any of the places from which its holder had drawn."""
+    dealt, seat = 2 * s.hand_size, 1 - s.dealer
+    places = then.hand  # For now, each seat's places in the deck that are yet to be filled.
+    places[seat] = 0x5555555555555 & (1 << dealt) - 1
+    places[1 - seat] = places[seat] << 1
+    led = NO_CARD
+    for move in range(count(s.played) + (s.led != NO_CARD)):
+        card = _card_played(s, move)
+        if not has(s.shown, card):
+            places[seat] = _place(then, card, places[seat], stream)
+        if move & 1 and has(beaters(s, led), card):
+            loser = 1 - seat
+        else:
+            loser, seat, led = seat, 1 - seat, card
+        if move & 1 and s.top_only and dealt + move < s.deck_size:
+            places[loser] |= 1 << dealt + move
+    for card in range(NUM_CARDS):
+        if has(s.shown, card):
+            then.deck[min(s.draw_order[card], s.drawn - 1)] = card
+        elif has(s.hand[0] | s.hand[1], card):
+            holder = has(s.hand[1], card)
+            places[holder] = _place(then, card, places[holder], stream)
+    then.hands_played = 0
+    deal(then)
+
+
+@kernel
+def next_action(s: State, then: State) -> int:
+    return _card_played(s, count(then.played) + (then.led != NO_CARD))
+
+
+@kernel
+def redeal(s: State, stream: Stream) -> None:
+    cover(s, unseen(s, 0) & ~s.hand[1], stream)

@@ -1,0 +1,79 @@
+"""`guided`: search that takes its prior, its rollouts and its values from a policy."""
+
+import numpy as np
+
+from cardenvs.agents.base import BaseAgent, Player
+from cardenvs.agents.determinization import recalled
+from cardenvs.agents.kit import kit
+from cardenvs.agents.search.beliefs import Belief, kit_belief
+from cardenvs.agents.search.blend import Blend
+from cardenvs.agents.search.monte_carlo import SearchAgent
+from cardenvs.agents.search.opinions import Opinions
+from cardenvs.agents.search.policy_rollouts import PolicyRollouts, distances
+from cardenvs.agents.value_baseline import observed_baselines
+from cardenvs.core.records import Array
+from cardenvs.specs import Spec
+
+_WIDTH = 4  # Short of the ending, only so many actions are tried.
+
+
+def guided_by(
+    policy: Player, name: str, spec: Spec, seed: int | None, budget: int | None
+) -> "GuidedAgent":
+    """Every seat is taken to play by the policy."""
+    if isinstance(policy.agent, BaseAgent) and hasattr(policy.agent, "averaged"):  # A mixture.
+        policy = Player(policy.agent.averaged(), policy.name)
+    guidance, opinions = kit(spec.name).guidance, Opinions(policy, spec, "a guide")
+    rollouts = PolicyRollouts(spec, opinions, opinions, guidance.depth, guidance.reach)
+    return GuidedAgent(name, seed, rollouts, kit_belief(spec), budget)
+
+
+class GuidedAgent(SearchAgent):
+    """The kit's `guidance` sets how it spends its budget."""
+
+    def __init__(
+        self,
+        name: str,
+        seed: int | None,
+        rollouts: PolicyRollouts,
+        belief: Belief,
+        budget: int | None = None,
+    ) -> None:
+        spec, self.rollouts = rollouts.spec, rollouts
+        self.guidance = guidance = kit(spec.name).guidance
+        super().__init__(
+            spec,
+            Blend(rollouts) if kit(spec.name).playouts else rollouts,
+            belief,
+            self._candidates,
+            budget=guidance.budget if budget is None else budget,
+            round_size=guidance.round_size,
+            anchor=guidance.anchor,
+            caution=guidance.caution,
+            seed=seed,
+            name=name,
+        )
+
+    def sit_at(self, spec: Spec) -> None:
+        super().sit_at(spec)
+        if network := self.rollouts.own.network:
+            network.sit_at(spec)
+
+    def _act(self, observations: Array, masks: Array) -> Array:
+        self.rollouts.own.forget()  # Its network may have been trained since the last move.
+        return super()._act(observations, masks)
+
+    def _candidates(self, observations: Array, masks: Array) -> Array:
+        logits = np.where(masks, self.rollouts.own.logits(observations, masks), -np.inf)
+        ranked = np.sort(logits, axis=1)[:, -_WIDTH:]
+        likely = logits >= np.maximum(ranked[:, :1], ranked[:, -1:] - self.guidance.gap)
+        solved = distances(self.spec, recalled(self.spec, observations)) <= 2
+        return np.where(likely | solved[:, None], logits, -np.inf)
+
+    def _terms(self, known: Array, observations: Array) -> tuple[Array, Array]:
+        away, constants = distances(self.spec, known), self.rollouts.own.constants
+        ending = max(int(self.budget * self.guidance.ending_share), 1)
+        scales = observed_baselines(self.spec, observations, constants)[1]
+        # The nearer the values are to exact, the less there is for the policy to add.
+        anchors = self.anchor * scales * np.clip(away / (self.rollouts.reach + 2), 1e-6, 1)
+        return np.where(away <= self.rollouts.reach, ending, self.budget), anchors

@@ -1,0 +1,207 @@
+"""`guided`, a best response by search, and searches from a user's own parts."""
+
+import numpy as np
+import pytest
+
+import cardenvs
+from cardenvs import agents
+from cardenvs.agents.determinization import recalled
+from cardenvs.agents.search import SearchAgent, belief_of
+from cardenvs.agents.search.memo import Memo, digests
+from cardenvs.agents.search.opinions import Opinions
+from cardenvs.agents.search.posterior import Posterior
+from cardenvs.core.stream import new_stream, split_into
+from cardenvs.train import evaluate, exploit
+from cardenvs.train.exploiting import searcher
+from tests.helpers import CJ, MICRO, MINI, ROOT, SEVEN, TINY, WAR, positions
+
+LAST_TRICKS = {"ranks": "2TJQA", "suits": 2, "hand_size": 3, "episode": "hand"}
+
+
+class Highest:
+    """A user's agent: mostly its highest action, and otherwise any."""
+
+    batched = True
+
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
+    def probabilities(self, observations, masks):
+        highest = masks.cumsum(axis=1) * masks == masks.sum(axis=1, keepdims=True)
+        return 0.9 * highest + 0.1 * masks / masks.sum(axis=1, keepdims=True)
+
+    def act(self, observations, masks):
+        chances = self.probabilities(observations, masks)
+        return (chances / self.rng.exponential(size=masks.shape)).argmax(axis=1)
+
+
+def at_random(worlds, rows, actions):
+    """A user's evaluator."""
+    games = worlds.take(rows)
+    step = games.step(actions)
+    return np.where(step.done, step.rewards[:, 0], games.play_at_random()[0][:, 0])
+
+
+def searchers(game):
+    spec = cardenvs.spec(game)
+    yield agents.load("search:40", game, 0)
+    yield agents.load("guided:heuristic", game, 0, budget=24)
+    yield searcher(spec, agents.player_for("heuristic", game, 0), 0, 24)
+    yield SearchAgent(spec, at_random, belief_of(spec, "learnt"), budget=12, seed=0)
+
+
+def test_no_searchers_move_changes_when_a_hidden_card_does(game):
+    """Two whole games that differ only in what the mover cannot see, each shown by the engine."""
+    seen = positions(game, steps=47, games=1)[0][::4]
+    pair = [cardenvs.determinize(game, seen, 1, seed=seed) for seed in (0, 1)]
+    assert (pair[0].state() != pair[1].state()).any(axis=1).mean() > 0.7
+    for agent, twin in zip(searchers(game), searchers(game), strict=True):
+        assert (pair[0].ask(agent, pair[0].all) == pair[1].ask(twin, pair[1].all)).all()
+
+
+def test_a_users_evaluator_makes_a_search():
+    spec = cardenvs.spec(CJ, **LAST_TRICKS)
+    agent = SearchAgent(spec, at_random, budget=60)
+    found = evaluate(CJ, agent, "random", games=200, adjust=False, **LAST_TRICKS).results[0]
+    assert found.reward.low > 0.3
+
+
+def test_the_anchor_holds_a_search_to_its_prior():
+    spec, (seen, masks) = cardenvs.spec(CJ), positions(CJ, steps=0)
+    lowest, highest = masks.argmax(axis=1), 51 - masks[:, ::-1].argmax(axis=1)
+
+    def moves(anchor, evaluator=lambda worlds, rows, actions: actions, scale=-1.0):
+        prior = lambda seen, masks: scale * masks * np.arange(52)  # noqa: E731
+        return SearchAgent(spec, evaluator, prior=prior, anchor=anchor).act(seen, masks)
+
+    assert (moves(0.9) == highest).all()
+    assert (moves(1.1) == lowest).all()
+    for wrong in (lambda w, r, a: a[1:], lambda w, r, a: a * np.nan):
+        with pytest.raises(cardenvs.InputError, match="an evaluator must give"):
+            moves(1, wrong)
+    with pytest.raises(cardenvs.InputError, match="a prior must give"):
+        moves(1, scale=np.nan)
+    with pytest.raises(cardenvs.InputError, match="anchor"):
+        moves(-1)
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [(CJ, {"episode": "hand"}), (WAR, {"episode": "hand"}), (SEVEN, {"episode": "hand"})],
+)
+def test_it_improves_on_the_policy_that_guides_it(game, options):
+    agent = agents.load("guided:random", game, budget=32, **options)
+    found = evaluate(game, agent, "random", games=160, adjust=False, **options).results[0]
+    assert found.reward.low > 0
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"network": "outsider:Net", "network_args": {"width": 8}, "baseline": False}]
+)
+def test_a_saved_policy_can_guide_it(more, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tests" / "data")
+    pytest.importorskip("torch")
+    from cardenvs.train import train
+
+    run = train(WAR, tmp_path, steps=1, **TINY, **more)
+    seen, masks = positions(WAR, steps=10, games=2)
+    agent = agents.load(f"guided:{run.folder}", WAR, 0, budget=20)
+    assert masks[np.arange(len(masks)), agent.act(seen, masks)].all()
+    assert agent.simulations > len(masks)
+
+
+def test_agents_that_cannot_be_asked_about_other_worlds_are_refused():
+    class Remembering(Highest):
+        batched = False
+
+    for agent, fault in ((Remembering(), "batched = True"), ("search", "no probabilities")):
+        with pytest.raises(cardenvs.InputError, match=fault):
+            exploit(CJ, agent, method="search")
+    with pytest.raises(cardenvs.InputError, match="cannot be a guide"):
+        agents.load("guided:search", CJ)
+
+
+def test_it_refuses_a_table_of_another_size():
+    view = positions(WAR, steps=0, num_players=6)
+    assert len(agents.load("search:10", WAR).act(*view)) == 32
+    with pytest.raises(cardenvs.InputError, match="num_players=6, not 4"):
+        agents.load("guided:heuristic", WAR).act(*view)
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        (CJ, {"stock": "top_only", "follow": "all_fours", "ranks": "2TJQA"}),
+        (CJ, {}),
+        (WAR, {"first_peek_price": 3, "stack": 30, "num_players": 5}),
+        (SEVEN, {}),
+    ],
+)
+def test_replaying_a_world_leads_back_to_it(game, options):
+    spec = cardenvs.spec(game, **options)
+    seen = positions(game, steps=70, games=3, **options)[0]
+    worlds = cardenvs.determinize(game, seen, 1, seed=0, **options)
+    thens, reached = worlds.take(worlds.all), np.ones(len(seen), bool)
+    loops, actions = Posterior(spec, None, None)._loops, np.full(len(seen), -1)
+    loops.rewind(worlds.tables, thens.tables)
+    assert (thens.observe(0) != seen).any(axis=1).mean() > 0.5
+    loops.play_on(worlds.tables, thens.tables, worlds.all, 0, actions, reached)
+    # Cards drawn face down may be put in an order that the play rules out.
+    assert reached.mean() > 0.5 if "stock" in options else reached.all()
+    assert thens.observe(0)[reached] == pytest.approx(seen[reached], abs=1e-6)
+
+
+def test_the_posterior_is_bayes_rule():
+    """Against the hands that the target really held, in many games that look alike."""
+    spec, target = cardenvs.spec(CJ, **MINI), Highest()
+    start = cardenvs.make_batch(CJ, 1, **MINI).reset(seed=0)
+    games = cardenvs.determinize(CJ, start.observation, 20_000, seed=0, **MINI)
+    first = games.view([0], [0])[1].argmax()
+    step = games.step(np.full(20_000, first))
+    games.step(target.act(*step[:2]))
+    seen = games.observe(0)
+    _, firsts, kinds, counts = np.unique(digests(seen), True, True, True)
+    opinions = Opinions(agents.player_for(target, CJ, 0, **MINI), spec, "a target")
+
+    def worst_error(belief):
+        errors = []
+        for kind in np.flatnonzero(counts > 200):
+            draw = belief(recalled(spec, seen[firsts[[kind]]]), np.ones(1, bool))
+            drawn = draw(np.zeros(3000, int), split_into(new_stream(0, "test"), 1))[0]["hand"]
+            true = games.tables["hand"][kinds == kind, 1]
+            errors += [(drawn[:, 1] == hand).mean() - (true == hand).mean() for hand in set(true)]
+        return np.abs(errors).max()
+
+    even = belief_of(spec)
+    assert worst_error(Posterior(spec, opinions, even)) < 0.1
+    assert worst_error(even) > 0.25
+
+
+@pytest.mark.parametrize("target", ["heuristic", "random", Highest()], ids=str)
+def test_search_finds_most_of_the_exact_value(target):
+    from cardenvs.measures.game_tree import game_tree
+
+    spec = cardenvs.spec(CJ, **MICRO)
+    player, tree = agents.player_for(target, CJ, 0, **MICRO), game_tree(spec)
+    won = tree.value(searcher(spec, player, 0, None).player("search"), player)[0]
+    assert 0.95 < won / tree.exploitability(player) <= 1 + 1e-6
+
+
+def test_exploit_gives_a_lower_bound_by_search():
+    found = exploit(CJ, Highest(), method="search", games=4000, **MICRO)
+    assert 0.7 < found.exploitability / exploit(CJ, Highest(), **MICRO).exploitability < 1
+    assert (found.method, found.exact, found.steps) == ("search", False, None)
+    assert "by search" in str(found)
+
+
+def test_the_memo_asks_once_and_survives_collisions():
+    memo, asked = Memo(2), []
+    keys = np.random.default_rng(0).integers(2**64, size=9, dtype=np.uint64)
+
+    def look_up(places):
+        return memo(keys[places], lambda new: asked.extend(new) or places[new]).tolist()
+
+    assert look_up(np.array([0, 0, 0])) == look_up(np.array([0, 0, 0])) == [0, 0, 0]
+    assert len(asked) == 1
+    for _ in range(2):
+        assert look_up(np.arange(9).repeat(2)) == np.arange(9).repeat(2).tolist()
