@@ -91,7 +91,7 @@ def _read_all(layer: nn.Linear, slots: Tensor) -> tuple[Tensor, Callable[[Tensor
 def _read_filled(layer: nn.Linear, slots: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
     """`_read_all` without the empty slots, which are most where a few long hands set the width."""
     filled = rows, _ = slots[..., 1].nonzero(as_tuple=True)
-    moves = layer(slots[..., 2:][filled]).relu_()
+    moves: Tensor = layer(slots[..., 2:][filled]).relu_()
 
     def score(queries: Tensor) -> Tensor:
         products = (queries.index_select(0, rows) * moves).sum(dim=1)

@@ -142,7 +142,7 @@ def test_a_copy_keeps_the_game_and_its_later_shuffles(game, clone):
     assert trajectory(twin) == trajectory(env)
 
 
-@pytest.mark.parametrize("action", [-1, 51, 52, 64 + 1, 2**70, 1.0, True, None, "1", [1]])
+@pytest.mark.parametrize("action", [-1, 51, 56, 64 + 1, 2**70, 1.0, True, None, "1", [1]])
 def test_an_illegal_action_names_the_legal_ones_and_changes_nothing(game, action):
     env = cardenvs.make(game)
     env.reset(seed=0, options={"decks": [deck("")]})

@@ -45,7 +45,7 @@ def reward_range(options: Options) -> tuple[float, float]:
     rivals = _num_sides(options) - 1
     if options.episode == "match":
         return -1 / rivals, 1.0
-    return -1 - (_MOST_POINTS - 1) / rivals, float(_MOST_POINTS)  # A gift goes to every rival.
+    return -(rivals + _MOST_POINTS - 1) / rivals, float(_MOST_POINTS)  # A gift goes to every rival.
 
 
 def set_options(s: State, options: Options) -> None:
