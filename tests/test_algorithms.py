@@ -1,6 +1,7 @@
 """What every algorithm must do, and what sets each apart."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.configs.training import ALGORITHMS, Config
+from cardenvs.agents.kit import kit
+from cardenvs.configs.training import ALGORITHMS, Config, read_config
 from cardenvs.games.threefour_war.state import RAISE
 from cardenvs.train import (
     MagneticMirrorDescent,
@@ -19,10 +21,11 @@ from cardenvs.train import (
     SelfPlayEnv,
     evaluate,
     exploit,
+    new_agent,
     train,
 )
 from cardenvs.train.algorithms.psro import nash
-from tests.helpers import CJ, MINI, TINY, WAR, positions, weights
+from tests.helpers import CJ, MINI, SEVEN, TINY, WAR, positions, weights
 
 
 @pytest.mark.parametrize("algorithm", ["mmd", "dqn"])
@@ -39,7 +42,7 @@ def test_it_learns(algorithm, tmp_path):
 @pytest.mark.parametrize(
     ("algorithm", "opponent"),
     [
-        *((name, None) for name in ("ppo", "mmd", "dqn", "nfsp", "psro")),
+        *((name, None) for name in ("ppo", "mmd", "dqn", "aggrevated", "nfsp", "psro")),
         ("ppo", "random"),
         ("dqn", "random"),
         ("mmd", {"random": 1, "heuristic": 2, "self": 2}),
@@ -63,6 +66,32 @@ def test_a_diverged_run_stops_and_keeps_its_last_good_policy(algorithm, tmp_path
     with pytest.raises(FloatingPointError, match="diverged"):
         train(CJ, tmp_path, resume=True, steps=1024, progress=False)
     assert weights(tmp_path) == before
+
+
+def test_aggrevated_soon_plays_seven_up_well(tmp_path):
+    train(SEVEN, tmp_path, steps=100_000, games=1024, check_games=4, threads=1, progress=False)
+    report = evaluate(SEVEN, tmp_path, "heuristic", games=2000, adjust=False)
+    assert report.results[0].win_rate.low > 0.44  # Random play wins a sixth.
+
+
+def test_aggrevated_needs_a_baseline(tmp_path, monkeypatch):
+    bare = replace(kit(SEVEN), baseline=None)
+    monkeypatch.setattr("cardenvs.train.algorithms.aggrevated.kit", lambda _: bare)
+    with pytest.raises(cardenvs.InputError, match="seven_up has none"):
+        train(SEVEN, tmp_path / "run", steps=256, **TINY)
+
+
+def test_empty_slots_change_no_logit_or_gradient():
+    agent, (observations, masks) = new_agent(read_config(SEVEN)), positions(SEVEN)
+    narrow = torch.from_numpy(agent.encoder(observations[masks.sum(axis=1) <= 6]))
+    results = []
+    for inputs in (narrow, torch.nn.functional.pad(narrow, (0, 3 * 42))):
+        logits, values = agent.outputs(inputs)
+        weights = list(agent.network.parameters())
+        results.append(
+            [logits, values, *torch.autograd.grad((logits.sum() + values.sum()), weights)]
+        )
+    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-4)
 
 
 def test_the_dqns_targets_ignore_illegal_actions():

@@ -6,11 +6,13 @@ import pytest
 from cardenvs.agents.california_jack import fit_baseline as jack_baseline
 from cardenvs.agents.california_jack import fit_heuristic as jack_heuristic
 from cardenvs.agents.fitting import scripts
-from cardenvs.agents.fitting.heuristics import fit_weights
+from cardenvs.agents.fitting.heuristics import Trial, fit_weights
 from cardenvs.agents.kit import kit
+from cardenvs.agents.seven_up import fit_baseline as seven_baseline
+from cardenvs.agents.seven_up import fit_heuristic as seven_heuristic
 from cardenvs.agents.threefour_war import fit_baseline as war_baseline
 from cardenvs.agents.threefour_war import fit_heuristic as war_heuristic
-from tests.helpers import CJ, WAR, python
+from tests.helpers import CJ, SEVEN, WAR, python
 
 
 @pytest.mark.parametrize(("script", "games"), [(jack_heuristic, 200), (war_heuristic, 100)])
@@ -19,6 +21,19 @@ def test_evolution_beats_the_first_guess(script, games):
     fitted = fit_weights([trial], start, 15, games, np.random.default_rng(0))
     rewards = trial.rewards(fitted, start, 10_000, seed=0)
     assert rewards.mean() > 5 * rewards.std() / 100
+
+
+@pytest.mark.slow
+def test_seven_ups_scripts_come_near_the_shipped_numbers():
+    rng, shipped = np.random.default_rng(0), kit(SEVEN).baseline.CONSTANTS
+    fitted = seven_baseline.fit(seven_baseline.positions(3000, rng))
+    held_out, flat = seven_baseline.positions(3000, rng), shipped._replace(steepness=(0.5,) * 3)
+    errors = [seven_baseline.squared_errors(held_out, c).mean() for c in (fitted, shipped, flat)]
+    assert errors[0] < 1.01 * errors[1] < 0.95 * errors[2]
+    trial = Trial(SEVEN, seven_heuristic.TABLES["alone"][2])
+    weights = fit_weights([trial], seven_heuristic.ROUGH, 15, 100, rng)
+    rewards = trial.rewards(weights, seven_heuristic.ROUGH, 10_000, seed=0)
+    assert rewards.mean() > 3 * rewards.std() / 100
 
 
 def test_least_squares_comes_near_the_shipped_prices():

@@ -83,9 +83,10 @@ def seen_by(env, seat, actions):
 @every_table
 def test_swapping_two_cards_changes_the_history_just_when_the_seat_has_seen_one(game, options):
     env, rng, outcomes = cardenvs.make(game, **options), np.random.default_rng(0), set()
-    for seed in range(40):
+    # Late in a game of tricks, most swaps make a move illegal. So many are tried at the start too.
+    for seed, moves in enumerate([n * n // 8 for n in range(40)] + [1] * 15):
         env.reset(seed=seed)
-        list(itertools.islice(turns(env, seed), seed * seed // 8))
+        list(itertools.islice(turns(env, seed), moves))
         record, seat = env.record(), seed % len(env.agents)
         swapped = copy.deepcopy(record.decks)
         deck, (i, j) = swapped[-1 if seed % 2 else 0], rng.choice(len(env.spec.cards), 2, False)
@@ -232,11 +233,12 @@ def test_one_seat_has_its_history_and_a_late_opponent_waits_for_a_whole_one(game
     table, heuristic = cardenvs.make(game, episode="hand"), agents.load("heuristic", game)
     env.reset(seed=0)
     env.set_opponents(Recallers())
-    for deal, opponent in enumerate([lambda t: heuristic.act(*t.last()[0].values()), own_move]):
+    by_rule, sides = lambda t: heuristic.act(*t.last()[0].values()), table.spec.sides
+    for deal, opponent in enumerate([by_rule, own_move]):
         table.reset(seed=0, options={"deal": deal})
         while not table.terminations["player_1"]:
             if table.agent_selection != "player_1":
-                table.step(opponent(table))
+                table.step((by_rule if sides[table.table.seat] == sides[1] else opponent)(table))
                 continue
             np.testing.assert_array_equal(env.history(), table.history("player_1")[-5:])
             table.step(action := env.action_masks().argmax())

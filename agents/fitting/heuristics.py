@@ -61,12 +61,18 @@ def fit_weights(
 
 
 def main(
-    about: str | None, trials: Sequence[Trial], start: Any, shipped: Any, **sizes: int
+    about: str | None,
+    trials: Sequence[Trial],
+    start: Any,
+    shipped: Any,
+    name: str = "WEIGHTS",
+    /,
+    **sizes: int,
 ) -> None:
     given = scripts.read_arguments(about, **sizes)
     rng = np.random.default_rng(given.seed)
     fitted = fit_weights(trials, start, given.generations, given.games, rng)
-    print(scripts.as_source("WEIGHTS", fitted))
+    print(scripts.as_source(name, fitted))
     print(f"# Mean reward in {HELD_OUT:,} held-out games, against the shipped rules:")
     for trial in trials:
         seed = scripts.training_seed(rng)

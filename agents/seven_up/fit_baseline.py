@@ -37,4 +37,4 @@ def fit(played: list[Positions]) -> Constants:
 
 
 if __name__ == "__main__":
-    baselines.main(__doc__, positions, fit, squared_errors, CONSTANTS, games=40_000)
+    baselines.main(__doc__, positions, fit, squared_errors, CONSTANTS, games=30_000)

@@ -20,5 +20,4 @@ if __name__ == "__main__":
     for name, shipped in zip(TABLE_KINDS, WEIGHTS, strict=True):
         trials = [Trial("seven_up", options) for options in TABLES[name]]
         trials += [Trial("seven_up", TABLES[name][0], "random")] * 2
-        print(f"# For {name.upper()}:")
-        main(__doc__, trials, ROUGH, shipped, generations=250, games=400)
+        main(__doc__, trials, ROUGH, shipped, name.upper(), generations=250, games=400)

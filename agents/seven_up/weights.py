@@ -1,4 +1,7 @@
-"""The numbers in Seven Up's rules of thumb, from `fit_heuristic`. Worths are in points."""
+"""The numbers in Seven Up's rules of thumb, from `fit_heuristic`.
+
+In `ROUGH`, worths are in points. Only their ratios decide a move, so the fitted ones have no unit.
+"""
 
 from typing import NamedTuple
 
