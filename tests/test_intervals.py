@@ -80,3 +80,14 @@ def test_runs_that_differ_get_students_interval():
     found = across_runs([Estimate(mean, mean - 0.01, mean + 0.01) for mean in means], (0, 1))
     expected = stats.t.interval(0.95, 2, np.mean(means), stats.sem(means))
     assert (found.low, found.high) == pytest.approx(expected)
+
+
+def test_adjusted_outcomes_may_lie_beyond_the_limit_and_rare_wins_are_covered():
+    rng, estimates = np.random.default_rng(0), []
+    for _ in range(1000):
+        chances = 0.3 * (rng.random(10) < 0.05)  # Most deals are hopeless.
+        wins = 1.0 * (rng.random(10) < chances)
+        less_luck = chances + rng.normal(0, 0.03, 10)
+        estimates.append(mean_of(less_luck, (0, 1), plain=wins))
+    assert all(0 <= each.low <= each.mean < each.high <= 1 for each in estimates)
+    assert covered(estimates, 0.015) >= 0.95

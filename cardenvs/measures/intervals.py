@@ -39,18 +39,19 @@ def mean_of(
     has missed (Gaffke, 2005). For wins and losses alone, that is Clopper and Pearson's interval.
 
     If luck has been taken off, `plain` has the outcomes as they were. Only those show whether rare
-    ones have been met.
+    ones have been met. A deal can then lie beyond what is possible, by what is taken off.
     """
-    mean = float(np.clip(by_deal.mean(), *possible))
-    offsets = by_deal - mean
+    mean = float(by_deal.mean())
+    offsets, centre = by_deal - mean, float(np.clip(mean, *possible))
     if mirror and np.ptp(by_deal) < 1e-9:  # The rotations cancel exactly, as they always will.
-        return Estimate(mean, mean, mean)
-    gap, evidence = _scale(offsets)
+        return Estimate(centre, centre, centre)
+    (gap, evidence), beyond = _scale(offsets), 0.0
     if plain is not None:
         evidence = min(evidence, _scale(plain - plain.mean())[1])
-    below = _margin(-offsets, mean - possible[0], gap, evidence)
-    above = _margin(offsets, possible[1] - mean, gap, evidence)
-    return Estimate(mean, max(mean - below, possible[0]), min(mean + above, possible[1]))
+        beyond = float(np.abs(by_deal - plain).max())
+    below = _margin(-offsets, centre - possible[0] + beyond, gap, evidence)
+    above = _margin(offsets, possible[1] - centre + beyond, gap, evidence)
+    return Estimate(centre, max(centre - below, possible[0]), min(centre + above, possible[1]))
 
 
 def _scale(offsets: Array) -> tuple[float, float]:
