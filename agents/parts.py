@@ -121,6 +121,10 @@ class Unseen(Hashable, Protocol):
 
     WORLDS: int
     """How many times they are dealt afresh."""
+    STEPS: int
+    """For each world, how many changes to a hidden hand are tried."""
+    SLOW: bool
+    """If so, luck is measured by default only where an agent searches."""
 
     def unseen(self, s: Any, seats: int, /) -> int:
         """The set of cards that no action has named, and none of the set `seats` has seen."""

@@ -8,6 +8,7 @@ to make many evaluations of each size.
 
 import argparse
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from docs.tables import DOCS, fill, markdown
 
 CJ, WAR, SEVEN = "california_jack", "threefour_war", "seven_up"
 HAND = {"episode": "hand"}
-SIZES, LARGE, WITH_LUCK, ALL_GAMES = (20, 100, 400), 10_000, 20_000, 200_000
+SIZES, LARGE, WITH_LUCK, ALL_GAMES = (20, 100, 400), 10_000, 6000, 200_000
 
 
 class Slipping:
@@ -67,26 +68,27 @@ def seated(spec: Spec, pair: Sequence[Any], lineup: Array, games: int, seed: int
     return Duplicate(spec, players, lineups, seed, scored=spec.num_sides)
 
 
-def adjusted_results(
-    spec: Spec, pair: Sequence[Any], repeats: int, draws: np.random.Generator
-) -> list[list[Any]]:
-    """By size. They come from other deals than the true values do."""
+def least_covered(by_size: list[list[Estimate]], truth: float) -> float:
+    return min(float(np.mean([e.low <= truth <= e.high for e in each])) for each in by_size)
+
+
+def adjusted_coverage(spec: Spec, pair: Sequence[Any], repeats: int) -> float:
+    """Of the two adjusted estimates. Luck is slow to measure, so they draw from fewer games."""
     play = seated(spec, pair, cross_play(2, spec.num_sides)[0], WITH_LUCK, seed=1)
-    luck = Luck(play)
+    luck, draws = Luck(play), np.random.default_rng(1)
     for finished in play:
         luck.measure(finished)
     rewards, wins = play.rewards[..., 0].mean(axis=1), play.wins[..., 0].mean(axis=1)
-    return [
-        [
-            Result.of(spec, "", size, rewards[deals], wins[deals], luck=luck.terms[deals])
-            for deals in draws.integers(len(wins), size=(repeats, size // spec.num_sides))
-        ]
-        for size in SIZES
-    ]
 
+    def result(deals: Any) -> Any:
+        return Result.of(spec, "", 0, rewards[deals], wins[deals], luck=luck.terms[deals])
 
-def least_covered(by_size: list[list[Estimate]], truth: float) -> float:
-    return min(float(np.mean([e.low <= truth <= e.high for e in each])) for each in by_size)
+    picks = (draws.integers(len(wins), size=(repeats, n // spec.num_sides)) for n in SIZES)
+    results, true = [list(map(result, each)) for each in picks], result(slice(None))
+    return min(
+        least_covered([list(map(field, each)) for each in results], field(true).mean)
+        for field in map(attrgetter, ("adjusted_reward", "adjusted_win_rate"))
+    )
 
 
 def coverage(repeats: int) -> Iterator[list[str]]:
@@ -109,7 +111,6 @@ def coverage(repeats: int) -> Iterator[list[str]]:
             for each in won
             for seeds in (2, 3)
         ]
-        results = adjusted_results(spec, pair, repeats, draws)
         large = rewards[: LARGE // spec.num_sides]
         estimate, plain = mean_of(large, possible), 2 * student(len(large)) * stats.sem(large)
 
@@ -118,10 +119,7 @@ def coverage(repeats: int) -> Iterator[list[str]]:
             win_rate,
             least_covered(paid, rewards.mean()),
             least_covered(won, win_rate),
-            min(
-                least_covered([[r.adjusted_reward for r in by] for by in results], rewards.mean()),
-                least_covered([[r.adjusted_win_rate for r in by] for by in results], win_rate),
-            ),
+            adjusted_coverage(spec, pair, repeats),
             least_covered(rated, rate(tables, wins, 0)[0].mean),
             least_covered(studied, win_rate),
         ]

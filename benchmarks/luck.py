@@ -21,7 +21,7 @@ from cardenvs.measures.lineups import cross_play
 from cardenvs.seeds import evaluation_seed
 from docs.tables import DOCS, fill, markdown
 
-GAMES = 10_000
+GAMES, MATCHES = 10_000, 4000
 ROWS = [(game, episode) for game in (CJ, WAR, SEVEN) for episode in ("hand", "match")]
 STRONG, WEAK = ("champion", "heuristic"), ("heuristic", "random")
 
@@ -49,8 +49,8 @@ def savings() -> Iterator[list[str]]:
 
 def timed(game: str, **settings: Any) -> tuple[Result, float]:
     evaluate(game, *STRONG, games=8, **settings)  # Compile off the clock.
-    start = time.process_time()
-    report = evaluate(game, *STRONG, games=GAMES, seeds="final", duplicate=True, **settings)
+    games, start = GAMES if settings["episode"] == "hand" else MATCHES, time.process_time()
+    report = evaluate(game, *STRONG, games=games, seeds="final", duplicate=True, **settings)
     return report.results[0], time.process_time() - start
 
 
@@ -74,7 +74,7 @@ def exact() -> Iterator[list[str]]:
     for pair in (WEAK, STRONG):
         players = (agents.player_for(agent, CJ, 0, **mini) for agent in pair)
         value = game_tree(cardenvs.spec(CJ, **mini)).value(*players)[0]
-        report = evaluate(CJ, *pair, games=1_000_000, seeds="final", adjust=True, **mini)
+        report = evaluate(CJ, *pair, games=200_000, seeds="final", adjust=True, **mini)
         names = " v ".join(f"`{name}`" for name in pair)
         yield [names, f"{value:+.4f}", f"{report.results[0].adjusted_reward:+.4f}"]
 

@@ -80,8 +80,8 @@ def test_it_agrees_with_the_exact_value_of_a_small_game():
         (CJ, {"target": 3, "ranks": "23TJA"}, [Slipping, "random"], 1500),
         (WAR, HAND, [Slipping, "heuristic"], 2000),
         (WAR, {"num_players": 3, "stack": 15}, [Slipping, "heuristic", "caller"], 1000),
-        (SEVEN, HAND, [Slipping, "heuristic"], 3000),
-        (SEVEN, HAND | {"num_players": 7}, [Slipping, "heuristic", "random", "heuristic"], 60),
+        (SEVEN, HAND, [Slipping, "heuristic"], 1500),
+        (SEVEN, HAND | {"num_players": 7}, [Slipping, "heuristic", "random", "heuristic"], 30),
         (SEVEN, {"num_players": 2, "target": 3}, [Slipping, "heuristic"], 1000),
     ],
 )
@@ -96,7 +96,7 @@ def test_luck_averages_nothing_whoever_plays(game, options, lineup, sets):
 def test_it_saves_games_and_changes_nothing_else(game, episode):
     settings = {"games": 400 if episode == "match" else 1200, "episode": episode}
     agent = Slipping(game, episode=episode)
-    (result,) = evaluate(game, agent, "heuristic", **settings).results
+    (result,) = evaluate(game, agent, "heuristic", adjust=True, **settings).results
     assert (width(result.reward) / width(result.adjusted_reward)) ** 2 > 1.5
     assert width(result.adjusted_win_rate) < width(result.win_rate)
     (plain,) = evaluate(game, agent, "heuristic", adjust=False, **settings).results
@@ -135,6 +135,14 @@ def test_by_default_compiled_rules_just_play_and_other_agents_are_adjusted():
     assert (str(plain).count("less luck"), str(asked).count("less luck")) == (0, 1)
     with pytest.raises(cardenvs.InputError, match="adjust must be True, False or None, not 'no'"):
         evaluate(WAR, "caller", adjust="no")
+
+
+def test_where_luck_is_slow_to_measure_only_a_searcher_is_adjusted_by_default():
+    found = (
+        evaluate(SEVEN, agent, "heuristic", games=4, **HAND).results[0].adjusted_reward
+        for agent in (Asked("heuristic", SEVEN), "search:10")
+    )
+    assert [each is None for each in found] == [True, False]
 
 
 def test_deals_are_duplicated_only_where_that_saves_games():

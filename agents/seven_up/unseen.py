@@ -5,7 +5,7 @@ from cardenvs.core.sets import has
 from cardenvs.games.seven_up.sampling import ALL_CARDS
 from cardenvs.games.seven_up.state import DISCARDING, State
 
-WORLDS = 20
+WORLDS, STEPS, SLOW = 32, 6, True
 
 
 @kernel

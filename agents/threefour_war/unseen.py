@@ -5,7 +5,7 @@ from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.sets import has
 from cardenvs.games.threefour_war.state import DUMMY_SIZE, State
 
-WORLDS = 20
+WORLDS, STEPS, SLOW = 20, 1, False
 
 
 @kernel

@@ -37,3 +37,5 @@ class Method(NamedTuple):
     """Of the action that is about to be played in `stack[NOW]`."""
     deals: int
     """How many other deals each real one is compared with."""
+    slow: bool = False
+    """Whether it takes far longer than networks take to play."""

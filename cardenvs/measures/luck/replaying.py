@@ -9,6 +9,7 @@ import numpy as np
 import cardenvs.engine
 from cardenvs.agents.kit import kit
 from cardenvs.agents.scripted import any_rule, rule_modules
+from cardenvs.agents.search import SearchAgent
 from cardenvs.agents.uniform import RandomAgent
 from cardenvs.arena import NO_RULE, Arena
 from cardenvs.core.compiling import expanded, kernel, loop
@@ -51,9 +52,12 @@ def saves_time(arena: Arena) -> bool:
     Compiled rules play a game in far less time than it takes to measure. With `random` at the
     table, most of the noise is in its moves and not in the cards.
     """
-    asked = (arena.rules == NO_RULE).any()
-    at_random = any(isinstance(player.agent, RandomAgent) for player in arena.players)
-    return bool(asked and not at_random and method(arena.spec.game, arena.spec.name))
+    measuring, seated = method(arena.spec.game, arena.spec.name), [p.agent for p in arena.players]
+    if not measuring or any(isinstance(agent, RandomAgent) for agent in seated):
+        return False
+    if measuring.slow:
+        return any(isinstance(agent, SearchAgent) for agent in seated)
+    return bool((arena.rules == NO_RULE).any())
 
 
 class Luck:
@@ -109,7 +113,7 @@ def _replayer(game: Game, name: str) -> Callable[..., None]:
     rules, open_one = rule_modules(name), engine(game).open_one
     choose, strongest = any_rule(rules), len(rules) - 1
     measuring: Any = method(game, name)
-    value, move_luck, other_deals = measuring
+    value, move_luck, other_deals, _ = measuring
     baseline: Any = kit(name).baseline
     constants = baseline.CONSTANTS
 

@@ -58,7 +58,7 @@ def _exchange(s: Table, own: int, free: int, stream: Stream) -> None:
 
 
 def by_rollouts(game: Game, part: Unseen, rule: Rule, baseline: Baseline) -> Method:
-    constants, worlds = baseline.CONSTANTS, part.WORLDS
+    constants, worlds, steps = baseline.CONSTANTS, part.WORLDS, part.STEPS
 
     @kernel
     def play(s: Table, action: int) -> None:
@@ -97,21 +97,26 @@ def by_rollouts(game: Game, part: Unseen, rule: Rule, baseline: Baseline) -> Met
         return True
 
     @expanded
-    def imagine(stack: Array, replay: Replay, free: int, seat: int) -> None:
-        """Put a new world in `WORLD`, by a Metropolis step that changes `seat`'s hidden cards.
+    def imagine(stack: Array, replay: Replay, free: int, seat: int) -> int:
+        """Put a new world in `WORLD`, by Metropolis steps on the known seats after `seat`, in turn.
 
         The chain starts at the real deck, so each of its worlds is exactly as likely as that.
+        Gives the last of those seats.
         """
         _shuffle(stack[GUESS], free, replay.stream)
-        if seat != NOBODY:
+        replayed = False
+        for _ in range(steps if replay.known else 0):
+            seat = first_from(replay.known, seat + 1)
             own = _places(stack[OPENING], part.unseen(stack[NOW], ~(1 << seat))) & ~free
             if own:
                 stack[KEPT] = stack[GUESS]
                 _exchange(stack[GUESS], own, free, replay.stream)
-                if fits(stack, replay, seat):
-                    return
-                stack[GUESS] = stack[KEPT]
-        fits(stack, replay, NOBODY)
+                replayed = fits(stack, replay, seat)
+                if not replayed:
+                    stack[GUESS] = stack[KEPT]
+        if not replayed:
+            fits(stack, replay, NOBODY)
+        return seat
 
     @expanded
     def move_luck(stack: Array, replay: Replay, action: int, work: Array) -> float:
@@ -127,9 +132,8 @@ def by_rollouts(game: Game, part: Unseen, rule: Rule, baseline: Baseline) -> Met
         luck = gain(stack, replay.seat, action, instead, work)
         free, seat = _places(stack[OPENING], part.unseen(s, -1)), NOBODY
         for _ in range(worlds):
-            seat = first_from(replay.known, seat + 1) if replay.known else NOBODY
-            imagine(stack, replay, free, seat)
+            seat = imagine(stack, replay, free, seat)
             luck -= gain(stack, replay.seat, action, instead, work) / worlds
         return luck
 
-    return Method(value, move_luck, worlds)
+    return Method(value, move_luck, worlds, part.SLOW)
