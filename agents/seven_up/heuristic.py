@@ -39,9 +39,9 @@ from cardenvs.games.tricks import TENS, beaters
 @inlined
 def _lead_worth(s: State, card: int, seen: Outlook, w: Weights) -> float:
     others: int = s.hand[s.seat] & SUIT_CARDS[SUIT[card]] ^ 1 << card
-    worth: float
+    worth = 0.0
     if SUIT[card] == s.trump:
-        worth = w.draws_jack * seen.jack_out * (card > jack_of_trumps(s))
+        worth += w.draws_jack * seen.jack_out * (card > jack_of_trumps(s))
         worth += w.draws_low * seen.low_out * (not s.low_to_holder)
         worth += w.draws_for_own * (
             points_in(s, others, seen, w) + 10 * seen.pip * (others & TENS != 0)
@@ -49,7 +49,7 @@ def _lead_worth(s: State, card: int, seen: Outlook, w: Weights) -> float:
         worth *= 1 - outranked(s, card, seen)
         worth += w.trump_lead * count(others)
         return worth
-    worth = w.lead_length * count(others) + w.lead_rank * RANK[card]
+    worth += w.lead_length * count(others) + w.lead_rank * RANK[card]
     for seat in range(s.num_players):
         if seat != s.seat and has(s.voids[seat], SUIT[card]):
             worth += w.lead_to_partner if is_partner(s, seat) else w.lead_to_void
