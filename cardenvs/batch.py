@@ -2,7 +2,7 @@
 
 import threading
 from contextlib import AbstractContextManager, nullcontext
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -63,7 +63,7 @@ def _exclusive(method: F) -> F:
 
 
 class Batch(RawActions):
-    """Games with the same options. Every array that it returns is new.
+    """Games with the same options. Every array that it returns is new, unless given as `out`.
 
     Args:
         spec: The game, its options and the encoding.
@@ -138,23 +138,31 @@ class Batch(RawActions):
         self.illegal_actions = np.zeros_like(self.illegal_actions)
         return self._step(self.all, ~self._all_active)
 
-    def step(self, actions: ArrayLike, active: ArrayLike | None = None) -> Step:
+    def step(
+        self, actions: ArrayLike, active: ArrayLike | None = None, out: Step | None = None
+    ) -> Step:
         """Play one action in each game.
 
         Args:
             actions: Integers [N], for each game's seat to act.
             active: Booleans [N]. If it is given, only these games move.
+            out: Arrays to write into and give back, in place of new ones: an earlier step, or a
+                `Step` of your own contiguous arrays of the same shapes and types.
         """
+        if out is not None:
+            self._check_out(out)
         if active is None:
             with self._lock:  # Cheaper than `_exclusive`, for the smallest batches.
-                return self._step(self._checked(self.spec, self.all, actions), self._all_active)
+                return self._step(
+                    self._checked(self.spec, self.all, actions), self._all_active, out
+                )
         chosen = integers("actions", actions, self.num_games).copy()
         moving = as_array("active", active).copy()
         if moving.dtype != np.bool_ or moving.shape != (self.num_games,):
             raise InputError(_wanted("active", "booleans", self.num_games, moving))
         with self._lock:
             chosen[moving] = self._checked(self.spec, np.flatnonzero(moving), chosen[moving])
-            return self._step(chosen, moving)
+            return self._step(chosen, moving, out)
 
     def observe(self, seats: ArrayLike) -> Array:
         """What one seat sees in each game, on or off turn.
@@ -387,9 +395,33 @@ class Batch(RawActions):
             np.zeros(games, np.bool_),
         )
 
-    def _step(self, actions: Array, active: Array) -> Step:
+    @cached_property
+    def _step_form(self) -> list[tuple[tuple[int, ...], np.dtype[Any]]]:
+        """The shape and type of one game's part of each array."""
+        blanks = (*self.spec.blank_view(0), *self._blank_outcome(0))
+        return [(blank.shape[1:], blank.dtype) for blank in blanks]
+
+    def _check_out(self, out: Step) -> None:
+        """Compiled code checks no bounds."""
+        if not isinstance(out, Step):
+            raise InputError(f"out must be a cardenvs.batch.Step, not {type(out).__name__}")
+        for name, array, (each, dtype) in zip(Step._fields, out, self._step_form, strict=True):
+            shape = (self.num_games, *each)
+            fits = isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype
+            if not (fits and array.flags.carray):
+                raise InputError(
+                    f"out.{name} must be a writable, contiguous NumPy array of {dtype}, of shape"
+                    f" {shape}"
+                )
+
+    def _step(self, actions: Array, active: Array, out: Step | None = None) -> Step:
         games, raw = self.num_games, self.spec.raw
-        step = Step(*raw.blank_view(games), *self._blank_outcome(games))
+        if out is None:
+            step = Step(*raw.blank_view(games), *self._blank_outcome(games))
+        else:
+            step = out if raw is self.spec else Step(*raw.blank_view(games), *out[2:])
+            for paid in out[3:]:
+                paid.fill(0)
         if self.logs:
             moving = self.all if active is self._all_active else np.flatnonzero(active)
             self.logs.note_moves(self.tables, moving, actions[moving])
@@ -402,7 +434,10 @@ class Batch(RawActions):
         if raw is self.spec:
             return step
         view = self.spec.encode_trusted(step.observation, step.action_mask, self.threads)
-        return Step(*view, *step[2:])
+        if out is None:
+            return Step(*view, *step[2:])
+        out.observation[:], out.action_mask[:] = view
+        return out
 
 
 def _bytes_each(spec: Spec) -> int:

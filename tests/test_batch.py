@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import cardenvs
+from cardenvs.batch import Step
 from tests.helpers import CJ, every_table, python, random_actions
 
 
@@ -182,3 +183,33 @@ def test_it_must_be_reset_first(game):
 
 def test_a_game_takes_under_512_bytes(game):
     assert cardenvs.spec(game).tables(1).nbytes < 512
+
+
+@pytest.mark.parametrize("encoding", ["raw", "features"])
+def test_a_step_can_be_written_into_the_callers_arrays(game, encoding):
+    batch, twin = (cardenvs.make_batch(game, 50, encoding=encoding, episode="hand") for _ in "ab")
+    step, rng = batch.reset(seed=0), np.random.default_rng(0)
+    out = Step(*map(np.ones_like, twin.reset(seed=0)))
+    for turn in range(70):
+        actions = random_actions(step.action_mask, rng)
+        active = rng.random(50) < 0.8 if turn % 2 else None
+        step = batch.step(actions, active)
+        assert twin.step(actions, active, out=out) is out
+        np.testing.assert_equal(out, step)
+
+
+def test_arrays_that_do_not_fit_are_refused_before_any_move():
+    batch = cardenvs.make_batch("california_jack", 4)
+    step = batch.reset(seed=0)
+    before, frozen = batch.state(), step.done.copy()
+    frozen.flags.writeable = False
+    for out, message in [
+        (tuple(step), "must be a cardenvs.batch.Step"),
+        (step._replace(observation=step.observation[:3]), "out.observation"),
+        (step._replace(action_mask=np.asfortranarray(step.action_mask)), "out.action_mask"),
+        (step._replace(rewards=step.rewards.astype(float)), "out.rewards .* float32"),
+        (step._replace(done=frozen), "out.done"),
+    ]:
+        with pytest.raises(cardenvs.InputError, match=message):
+            batch.step(step.action_mask.argmax(axis=1), out=out)
+    assert (batch.state() == before).all()
