@@ -9,12 +9,12 @@ from cardenvs import agents
 from cardenvs.configs.training import read_config
 from cardenvs.specs import Spec
 from cardenvs.train import evaluate
-from tests.helpers import CJ, ROOT, WAR
+from tests.helpers import CJ, ROOT, SEVEN, WAR
 
 pytest.importorskip("torch")
 
 
-@pytest.mark.parametrize(("game", "least"), [(CJ, 0.58), (WAR, 0.36)])
+@pytest.mark.parametrize(("game", "least"), [(CJ, 0.58), (WAR, 0.36), (SEVEN, 0.52)])
 def test_it_beats_the_heuristic(game, least):
     assert evaluate(game, "champion", "heuristic", games=1000).results[0].win_rate.mean > least
 
@@ -33,6 +33,7 @@ def test_it_is_small_and_matches_its_shipped_config(game):
     [
         (CJ, {"stock": "top_only"}, {"follow": "all_fours"}),
         (WAR, {"num_players": 7}, {"stack": 900}),
+        (SEVEN, {"num_players": 7}, {"target": 50}),
     ],
 )
 def test_it_says_when_it_was_not_trained_for_the_rules(game, known, new):

@@ -187,7 +187,9 @@ def test_renaming_the_suits_changes_no_feature(game, options):
             twin.step(twin.from_raw(renamed[env.to_raw(action)]))
 
 
-@pytest.mark.parametrize(("game", "version", "total"), [(CJ, 0, 55754.08), (WAR, 0, 7447.709)])
+@pytest.mark.parametrize(
+    ("game", "version", "total"), [(CJ, 0, 55754.08), (WAR, 0, 7447.709), (SEVEN, 0, 43194.25)]
+)
 def test_the_features_change_only_with_their_version(game, version, total):
     features = FlatFeatures(cardenvs.spec(game))
     view = features(*positions(game, steps=150))

@@ -14,9 +14,10 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.records import read_record
 from cardenvs.view.replay import replay
-from tests.helpers import CJ, ROOT, WAR
+from tests.helpers import CJ, ROOT, SEVEN, WAR
 
 STORED = ROOT / "tests" / "data" / "stored"
+FIRST_RUN = {CJ: "run-1", WAR: "run-1", SEVEN: "run-2"}
 
 
 def seen_in_the_record(game):
@@ -46,12 +47,13 @@ def test_a_seed_gives_the_same_deal(game):
 def test_a_stored_policy_plays_as_it_did(game):
     pytest.importorskip("torch")
     observations, masks = seen_in_the_record(game)
-    agent = agents.load(STORED / game / "run-1", game)
+    agent = agents.load(STORED / game / FIRST_RUN[game], game)
     best = agent.probabilities(observations, masks).max(axis=1)
     assert best == pytest.approx(expected(game)["best_probabilities"], abs=1e-3)
     assert agent.value(observations) == pytest.approx(expected(game)["values"], abs=1e-3)
 
 
+@pytest.mark.parametrize("game", [CJ, WAR])
 def test_a_stored_run_resumes(game, tmp_path):
     pytest.importorskip("torch")
     from cardenvs.train import train

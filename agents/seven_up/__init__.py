@@ -31,4 +31,5 @@ KIT = Kit(
     learnt_belief=Path(__file__).with_name("learnt_belief.json"),
     replay=replay,
     statistics=play_statistics,
+    champion=Path(__file__).with_name("champion.json"),
 )
