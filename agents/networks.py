@@ -62,7 +62,9 @@ class CardNetwork(nn.Module):
             hidden = first(observations)
         else:
             slots = torch.unflatten(observations[:, size:], 1, (-1, 2 + read_move.in_features))
-            crowded = slots.shape[1] > _FEW_SLOTS and slots.is_cpu
+            # A traced network must keep to fixed shapes.
+            tracing = torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
+            crowded = slots.is_cpu and not tracing and slots.shape[1] > _FEW_SLOTS
             summed, score = (_read_filled if crowded else _read_all)(read_move, slots)
             # In two parts, so that no gradient is worked out for the state features.
             for_state, for_moves = first.weight.tensor_split([size], dim=1)

@@ -15,7 +15,7 @@ from cardenvs.measures.recording import record_game
 from cardenvs.records import read_record
 from cardenvs.train import evaluate, exploit, tournament
 from cardenvs.view.exports import export
-from tests.helpers import CJ, MICRO, TINY, positions
+from tests.helpers import CJ, MICRO, TINY, WAR, positions
 
 JUNK = [
     -1,
@@ -81,7 +81,7 @@ def test_the_aec_env(game):
     env.reset(seed=0)
     before = pickle.dumps(env)
     calls = {"step": env.step, "observe": env.observe, "seed": env.reset}
-    for key in ("dealer", "deal", "decks", "scores" if game == CJ else "stacks"):
+    for key in ("dealer", "deal", "decks", "stacks" if game == WAR else "scores"):
         calls[key] = lambda junk, key=key: env.reset(seed=1, options={key: junk})
     calls["a deck"] = lambda junk: env.reset(options={"decks": [junk]})
     assert not not_refused(calls)

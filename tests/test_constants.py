@@ -9,7 +9,8 @@ import cardenvs
 from cardenvs import agents
 from cardenvs.agents.constants import Constants, present_constants
 from cardenvs.agents.kit import kit
-from tests.helpers import CJ, ROOT, TINY, WAR, positions, weights
+from tests.helpers import CJ, TINY, WAR, positions, weights
+from tests.test_stored import FIRST_RUN, STORED
 
 pytest.importorskip("torch")
 from cardenvs.agents.policies import save_policy
@@ -43,7 +44,7 @@ def saved_champion(game, folder, change=lambda description: None):
 
 
 def test_refitting_changes_no_stored_policy(game, tmp_path, monkeypatch):
-    stored = ROOT / "tests/data/stored" / game / "run-1"
+    stored = STORED / game / FIRST_RUN[game]
     policies = "champion", stored, saved_champion(game, tmp_path)
     before = [outputs(policy, game) for policy in policies]
     refit(game, monkeypatch)

@@ -70,13 +70,19 @@ def voids_in(s: State, suit: int, seats: int) -> tuple[int, int]:
 @kernel
 def action_features(s: State, action: int, row: Array) -> int:
     row[:ACTION_SIZE] = 0
-    if action >= NUM_CARDS:
+    if action < NUM_CARDS:
+        _card(s, action, row)
+    else:
         claims = 1 if action in (STAND, GIVE) else -1
         worth = min(claiming_worth(s, 0, s.hand[0], ROUGH), 3.0) / 2
-        return put(
-            row, 0, (action == STAND, action == BEG, action == GIVE, action == RUN, claims * worth)
-        )
-    card, seen = action, outlook(s, ROUGH)
+        put(row, 0, (action == STAND, action == BEG, action == GIVE, action == RUN, claims * worth))
+    return ACTION_SIZE
+
+
+@inlined
+def _card(s: State, card: int, row: Array) -> int:
+    """A discard has only the first of these, and a lead and a reply each have four of their own."""
+    seen = outlook(s, ROUGH)
     suit, trump, rest = SUIT_CARDS[SUIT[card]], SUIT[card] == s.trump, s.hand[0] ^ 1 << card
     above, below = suit & -2 << card, suit & (1 << card) - 1
     at = put(row, 5, (trump, not trump, RANK[card] / 6 - 1, PIPS[card] / 5, has(TENS, card)))

@@ -1,6 +1,6 @@
 """Seven Up's table."""
 
-from cardenvs.core.cards import JACK, NO_CARD, NUM_CARDS, SUIT_CARDS
+from cardenvs.core.cards import JACK, NO_CARD, NUM_CARDS, SUIT, SUIT_CARDS
 from cardenvs.core.game import NOBODY
 from cardenvs.core.records import unpacked
 from cardenvs.core.scene import Card, Pile, Scene, player_name
@@ -44,11 +44,6 @@ def plays(s: State) -> list[tuple[int, int]]:
     return [(seat, card) for seat, card in laid if card != NO_CARD]
 
 
-def turned_cards(s: State) -> list[int]:
-    """In the order in which they were turned."""
-    return [card for card in s.deck[: s.drawn].tolist() if int(s.turned) >> card & 1]
-
-
 def scene(s: State, taken: Pile | None = None) -> Scene:
     """`taken` is a trick that has just been taken, and is still on the table."""
     s = unpacked(s)
@@ -56,7 +51,8 @@ def scene(s: State, taken: Pile | None = None) -> Scene:
     if s.phase == COUNTED:
         middle = point_piles(sides)
     else:
-        *passed, last = turned_cards(s)
+        # Not by the deck, whose order a sampled world does not keep.
+        *passed, last = sorted(members(s.turned), key=lambda card: SUIT[card] == s.trump)
         turned = (*(Card(card, mark="spare") for card in passed), Card(last))
         middle = (
             Pile("turned up", turned, (f"{NUM_CARDS - s.drawn} in the stock",)),

@@ -21,7 +21,7 @@ from cardenvs.games.trick_story import (
     trick_pile,
 )
 
-from .scene import plays, scene, standing, turned_cards
+from .scene import plays, scene, standing
 from .state import (
     BEG,
     BEGGING,
@@ -45,8 +45,13 @@ _CHOICES = {
 _TIMES = ("", "", " twice", " three times", " four times", " five times")
 
 
+def _turned_cards(s: State) -> list[int]:
+    """In the order in which they were turned."""
+    return [card for card in s.deck[: s.drawn].tolist() if int(s.turned) >> card & 1]
+
+
 def tell_deal(s: State) -> Beat:
-    again, (turned,) = " again" * int(s.outcome == DEALT_AGAIN), turned_cards(s)
+    again, (turned,) = " again" * int(s.outcome == DEALT_AGAIN), _turned_cards(s)
     deals = f"{player_name(s.dealer)} deals{again}"
     sentence = f"{deals}, six cards each, and turns up {_new_trumps(s, turned)}"
     if s.playing:
@@ -82,7 +87,7 @@ def tell_move(before: State, action: int, after: State) -> list[Beat]:
 
 
 def _running(before: State, after: State) -> Beat:
-    turned = turned_cards(after)[1:]
+    turned = _turned_cards(after)[1:]
     same_suit = turned if after.phase == BUNCHED else turned[:-1]
     sentence = f"{player_name(before.seat)} runs the cards{_TIMES[len(turned)]}"
     sentence += ", three to each player." if turned else "."
