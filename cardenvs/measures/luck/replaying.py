@@ -33,6 +33,7 @@ from cardenvs.measures.luck.method import (
 from cardenvs.measures.luck.rollouts import by_rollouts
 
 _WORK = 1024
+_AT_ONCE = 64  # Games in one compiled call, where Ctrl-C goes unheard.
 
 
 @cache
@@ -72,13 +73,17 @@ class Luck:
         """For each set, as the mean over its rotations: the luck, and the same with each hand's
         weighted by the value as it began. A strong agent's luck counts for more when it is behind.
         """
-        self._moves = np.zeros((arena.batch.num_games, 64), np.int64)
+        self._moves = np.zeros((arena.batch.num_games, 64), np.int8)
         self._lengths = np.zeros(arena.batch.num_games, np.int64)
         self._blank, self._stack = arena.spec.tables(1), arena.spec.tables(RECORDS)
         self._work = np.zeros(1, REPLAY), np.zeros(_WORK, np.float32)
         arena.hear = self._note
 
     def measure(self, finished: Finished) -> None:
+        for first in range(0, len(finished.rows), _AT_ONCE):
+            self._replay(Finished(*(part[first : first + _AT_ONCE] for part in finished)))
+
+    def _replay(self, finished: Finished) -> None:
         play, arena, rows = self._play, self._play.arena, finished.rows
         terms = np.zeros((len(rows), 2))
         _replayer(arena.spec.game, arena.spec.name)(
@@ -167,7 +172,7 @@ def _replayer(game: Game, name: str) -> Callable[..., None]:
                 game.deal(s)
                 while s.seat != NOBODY and has(s.playing, replay.seat):
                     if rule_of[i, s.seat] == NO_RULE:
-                        action, heard = noted[i, heard], heard + 1
+                        action, heard = noted[i, heard] + 0, heard + 1  # The sum widens it.
                     else:
                         action = choose(rule_of[i, s.seat], s)
                     luck += move_luck(stack, replay, action, work)
