@@ -6,13 +6,17 @@ import pytest
 import cardenvs
 from cardenvs import agents
 from cardenvs.agents.determinization import recalled
+from cardenvs.agents.kit import kit
+from cardenvs.agents.mixture import Mixture
 from cardenvs.agents.search import SearchAgent, belief_of
+from cardenvs.agents.search.guided import guided_by
 from cardenvs.agents.search.memo import Memo, digests
 from cardenvs.agents.search.opinions import Opinions
 from cardenvs.agents.search.posterior import Posterior
 from cardenvs.core.stream import new_stream, split_into
 from cardenvs.train import evaluate, exploit
 from cardenvs.train.exploiting import searcher
+from cardenvs.workers.job_files import JobFiles
 from tests.helpers import CJ, MICRO, MINI, ROOT, SEVEN, TINY, WAR, positions
 
 LAST_TRICKS = {"ranks": "2TJQA", "suits": 2, "hand_size": 3, "episode": "hand"}
@@ -61,7 +65,7 @@ def test_no_searchers_move_changes_when_a_hidden_card_does(game):
 
 def test_a_users_evaluator_makes_a_search():
     spec = cardenvs.spec(CJ, **LAST_TRICKS)
-    agent = SearchAgent(spec, at_random, budget=60)
+    agent = SearchAgent(spec, at_random, budget=60, seed=0)
     found = evaluate(CJ, agent, "random", games=200, adjust=False, **LAST_TRICKS).results[0]
     assert found.reward.low > 0.3
 
@@ -83,6 +87,9 @@ def test_the_anchor_holds_a_search_to_its_prior():
         moves(1, scale=np.nan)
     with pytest.raises(cardenvs.InputError, match="anchor"):
         moves(-1)
+    for belief in ("learnt", lambda worlds: 1):
+        with pytest.raises(cardenvs.InputError, match="belief_of"):
+            SearchAgent(spec, at_random, belief)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +97,7 @@ def test_the_anchor_holds_a_search_to_its_prior():
     [(CJ, {"episode": "hand"}), (WAR, {"episode": "hand"}), (SEVEN, {"episode": "hand"})],
 )
 def test_it_improves_on_the_policy_that_guides_it(game, options):
-    agent = agents.load("guided:random", game, budget=32, **options)
+    agent = agents.load("guided:random", game, 0, budget=32, **options)
     found = evaluate(game, agent, "random", games=160, adjust=False, **options).results[0]
     assert found.reward.low > 0
 
@@ -108,6 +115,37 @@ def test_a_saved_policy_can_guide_it(more, tmp_path, monkeypatch):
     agent = agents.load(f"guided:{run.folder}", WAR, 0, budget=20)
     assert masks[np.arange(len(masks)), agent.act(seen, masks)].all()
     assert agent.simulations > len(masks)
+
+
+class Lowest:
+    """A user's agent, with only `act`."""
+
+    batched = True
+
+    def __init__(self, game, seed, **options):
+        pass
+
+    def act(self, observations, masks):
+        return masks.argmax(axis=1)
+
+
+def test_it_improves_on_an_agent_that_can_only_act():
+    agent = agents.load(f"guided:{__name__}:Lowest", CJ, 0, budget=32, **LAST_TRICKS)
+    found = evaluate(CJ, agent, Lowest, games=200, adjust=False, **LAST_TRICKS).results[0]
+    assert found.reward.low > 0.1
+
+
+def test_a_mixture_can_guide_it():
+    members = {agents.load(name, CJ): 1 for name in ("random", "heuristic")}
+    policy, (seen, masks) = Mixture(members, 0).player("mixture"), positions(CJ, steps=0)
+    agent = guided_by(policy, "guided", cardenvs.spec(CJ), 0, 16)
+    assert masks[np.arange(len(masks)), agent.act(seen, masks)].all()
+
+
+def test_a_guides_files_travel_with_a_job():
+    files = JobFiles()
+    assert files.pack(f"guided:{kit(CJ).champion}") == "guided:agent-0/champion.json"
+    assert len(files.files) == 2
 
 
 def test_agents_that_cannot_be_asked_about_other_worlds_are_refused():

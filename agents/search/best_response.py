@@ -10,7 +10,7 @@ from cardenvs.agents.kit import kit
 from cardenvs.agents.search.beliefs import Belief, kit_belief
 from cardenvs.agents.search.guided import GuidedAgent
 from cardenvs.agents.search.monte_carlo import SearchAgent
-from cardenvs.agents.search.opinions import Opinions
+from cardenvs.agents.search.opinions import Certain, Opinions
 from cardenvs.agents.search.policy_rollouts import FOR_EVER, PolicyRollouts, distances
 from cardenvs.agents.search.posterior import Posterior
 from cardenvs.agents.search.rules_of_thumb import RulesOfThumb
@@ -59,8 +59,9 @@ class NestedResponse(PolicyAgent):
     def __init__(self, spec: Spec, target: Player, seed: int, budget: int | None) -> None:
         super().__init__(NAME, spec, seed)
         theirs = Opinions(target, spec, _ROLE, memo_bits=18)
-        self._own = Opinions(Player(_Searching(self), NAME), spec, "a guide", memo_bits=18)
-        self.search = SearchAgent(
+        itself = Player(None, NAME)
+        self._own = Opinions(Player(Certain(itself), NAME), spec, "a guide", memo_bits=18)
+        itself.agent = SearchAgent(
             spec,
             _AgainstTheTarget(spec, self._own, theirs, FOR_EVER, 0, solving=False),
             _inferred(spec, theirs),
@@ -75,12 +76,3 @@ class NestedResponse(PolicyAgent):
 
     def _act(self, observations: Array, masks: Array) -> Array:
         return np.asarray(self._probabilities(observations, masks).argmax(axis=1))
-
-
-class _Searching:
-    def __init__(self, response: NestedResponse) -> None:
-        self._response = response
-
-    def probabilities(self, observations: Array, masks: Array) -> Array:
-        actions = self._response.search.act(observations, masks)
-        return np.asarray(actions[:, None] == np.arange(masks.shape[1]))

@@ -8,9 +8,10 @@ from cardenvs.agents.kit import kit
 from cardenvs.agents.search.beliefs import Belief, kit_belief
 from cardenvs.agents.search.blend import Blend
 from cardenvs.agents.search.monte_carlo import SearchAgent
-from cardenvs.agents.search.opinions import Opinions
+from cardenvs.agents.search.opinions import Certain, Opinions
 from cardenvs.agents.search.policy_rollouts import PolicyRollouts, distances
 from cardenvs.agents.value_baseline import observed_baselines
+from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.specs import Spec
 
@@ -23,6 +24,10 @@ def guided_by(
     """Every seat is taken to play by the policy."""
     if isinstance(policy.agent, BaseAgent) and hasattr(policy.agent, "averaged"):  # A mixture.
         policy = Player(policy.agent.averaged(), policy.name)
+    elif isinstance(policy.agent, SearchAgent):
+        raise InputError(f"{policy.name} cannot be a guide: it is a search itself")
+    elif not (hasattr(policy.agent, "probabilities") or policy.remembers or policy.history):
+        policy = Player(Certain(policy), policy.name)
     guidance, opinions = kit(spec.name).guidance, Opinions(policy, spec, "a guide")
     rollouts = PolicyRollouts(spec, opinions, opinions, guidance.depth, guidance.reach)
     return GuidedAgent(name, seed, rollouts, kit_belief(spec), budget)

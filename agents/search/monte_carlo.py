@@ -1,6 +1,7 @@
 """Determinized Monte Carlo search: draw the hidden cards, and value each action in each world."""
 
 from collections.abc import Callable
+from inspect import signature
 from typing import Protocol
 
 import numpy as np
@@ -73,6 +74,10 @@ class SearchAgent(BaseAgent):
             )
         if not (0 <= anchor < np.inf and 0 <= caution < np.inf):
             raise InputError(f"anchor and caution must be 0 or more, not {anchor} and {caution}")
+        if not (callable(evaluator) and (prior is None or callable(prior))):
+            raise InputError("a search's evaluator and prior must be functions")
+        if belief is not None and not (callable(belief) and len(signature(belief).parameters) == 2):
+            raise InputError(f"give a search its belief as belief_of(spec, {belief!r})")
         super().__init__(name, spec, seed)
         self.evaluator, self.belief, self.prior = evaluator, belief or Even(spec), prior
         self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
@@ -107,9 +112,8 @@ class SearchAgent(BaseAgent):
             worlds, weights = draw(owners, streams)
             given = self.evaluator(self._like.holding(worlds), rows, actions)
             values = np.ascontiguousarray(given, np.float64)
-            if values.shape != rows.shape or not tally(
-                races, owners, weights, values, self.caution
-            ):
+            fits = values.shape == rows.shape
+            if not (fits and tally(races, owners, weights, values, self.caution)):
                 raise InputError(f"an evaluator must give {len(rows)} finite numbers, one a row")
             self.simulations += len(rows)
 

@@ -7,6 +7,7 @@ import numpy as np
 from cardenvs.agents.base import BaseAgent, Player
 from cardenvs.agents.foreign import checked_probabilities
 from cardenvs.agents.search.memo import Memo, digests
+from cardenvs.batch import integers
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.specs import Spec
@@ -61,10 +62,22 @@ class Opinions:
         return np.log(self.ask(observations, masks)[:, :-1] + _LEAST)
 
 
+class Certain:
+    """Gives a player without probabilities some: all for the action that it takes."""
+
+    def __init__(self, player: Player) -> None:
+        self._player = player
+
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        given = self._player.act(observations, masks, np.zeros(len(masks), np.int64))
+        actions = integers(f"the actions of {self._player.name}", given, len(masks))
+        return np.asarray(actions[:, None] == np.arange(masks.shape[1]))
+
+
 def unfit(player: Player) -> str | None:
     """Why a search cannot ask this player about worlds that never were, if it cannot."""
-    if not hasattr(player.agent, "probabilities"):
-        return "it has no probabilities(observation, action_mask)"
     if player.remembers:
         return "it may remember (if it has no memory, and takes 2-D arrays, say batched = True)"
-    return "it needs a history" if player.history else None
+    if player.history:
+        return "it needs a history"
+    return None if hasattr(player.agent, "probabilities") else "it has no probabilities"
