@@ -23,7 +23,7 @@ from docs.tables import DOCS, fill, markdown
 
 MATCH_UPS: list[tuple[str, str, dict[str, Any], int]] = [
     ("california_jack", "champion", {"episode": "hand"}, 3000),
-    ("california_jack", "search", {}, 500),
+    ("california_jack", "search", {}, 300),
     ("threefour_war", "champion", {}, 1400),
     ("seven_up", "champion", {"episode": "hand"}, 2000),
 ]
