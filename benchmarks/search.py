@@ -25,7 +25,6 @@ MATCH_UPS: list[tuple[str, str, dict[str, Any], int]] = [
     ("california_jack", "champion", {"episode": "hand"}, 3000),
     ("california_jack", "search", {}, 300),
     ("threefour_war", "champion", {}, 1400),
-    ("seven_up", "champion", {"episode": "hand"}, 2000),
 ]
 Tables = dict[str, tuple[list[str], Callable[[], Iterator[list[str]]]]]
 """By their names in the page: each table's heading, and what measures its rows."""
