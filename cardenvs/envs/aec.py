@@ -65,6 +65,7 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
             "is_parallelizable": False,
         }
         self.possible_agents = [player_name(seat) for seat in range(spec.num_players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.agents: list[str] = []
         self._decks: list[list[int]] = []  # Supplied and not yet used, the next one last.
         self._position: dict[str, Any] = {}
@@ -170,8 +171,8 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(agents, False)
         self.truncations = self.terminations.copy()
-        counted = {"illegal_actions": 0} if self.illegal_action == "random" else {}
-        self.infos = {agent: counted.copy() for agent in agents}
+        counting = self.illegal_action == "random"
+        self.infos = {agent: {"illegal_actions": 0} if counting else {} for agent in agents}
         self._playing = (1 << len(agents)) - 1
         self._deals, self._actions, self._hand_just_ended = bytearray(), bytearray(), False
         self._settle_and_deal()
@@ -215,7 +216,10 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
                 return view, 0.0, False, False, self.infos[agent]
             self._routine = False
         self._require_agents()
-        return super().last(observe)  # type: ignore[no-any-return]
+        agent = self.agent_selection
+        seen = self._look(self._seats[agent]) if observe else None
+        ended = self.terminations[agent], self.truncations[agent]
+        return seen, self._cumulative_rewards[agent], *ended, self.infos[agent]
 
     def step(self, action: Any) -> None:
         """Move for the selected agent.
@@ -307,8 +311,9 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         if action is not None:
             raise InputError(f"the game is over, so the only action is None, not {action!r}")
         self._routine = False
-        for agent in self.agents:  # If a wrapper has stopped one, the others cannot play on.
-            self.truncations[agent] |= not self.terminations[agent]
+        if not all(self.terminations.values()):  # A wrapper has stopped one, so none can play on.
+            for agent in self.agents:
+                self.truncations[agent] |= not self.terminations[agent]
         agent = self.agent_selection
         self.agents.remove(agent)
         del self.terminations[agent], self.truncations[agent]
@@ -323,8 +328,11 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         Args:
             agent: Such as `player_0`.
         """
-        observation, mask = np.empty_like(self._observation), np.empty_like(self._mask)
-        self._loops.look(self._tables, self._seat_of(agent), observation, mask)
+        return self._look(self._seat_of(agent))
+
+    def _look(self, seat: int) -> Observation:
+        observation, mask = self._observation.copy(), self._mask.copy()  # Quicker than empty ones.
+        self._loops.look(self._tables, seat, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def state(self, agent: str | None = None) -> Array:
