@@ -15,7 +15,7 @@ define train_and_evaluate
 		$(1) train $$game --steps $(3) --out $$out/$$game; \
 	done; \
 	for game in $(GAMES); do \
-		$(1) eval $$game $$out/$$game --games $(4); \
+		$(1) eval $$game $$out/$$game --games $(4) --no-adjust; \
 	done
 endef
 

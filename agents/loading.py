@@ -56,6 +56,8 @@ def load(
     check_seed(seed)
     if isinstance(name, str) and (built_in := _built_in(name, game)):  # A Path is never a name.
         kind, _, number = built_in.partition(":")
+        if number and budget is not None:
+            raise InputError(f"{label} names its budget, so it cannot also take budget={budget}")
         if kind == "search":
             return RuleSearch(built_in, spec, seed, int(number) if number else budget)
         if kind == "guided":

@@ -190,7 +190,7 @@ class Batch(RawActions):
             seats: One seat, or one for each game.
         """
         if not (self._history and self.logs):
-            raise InputError("no history is kept: ask for one, as in history=256")
+            raise InputError("no history is kept: make_batch takes one, as in history=256")
         return self.logs.read(self.tables, self.all, self._seats(seats), self._history)
 
     @_exclusive
@@ -200,8 +200,8 @@ class Batch(RawActions):
         Args:
             rows: The game to copy for each of the new ones. They may repeat.
         """
+        games = whole_number("the number of rows", as_array("rows", rows).size, 1, MAX_GAMES)
         rows = self._rows(rows)
-        games = whole_number("the number of rows", len(rows), 1, MAX_GAMES)
         if games > self.num_games:
             require_memory(f"a batch of {games:,} games", games * _bytes_each(self.spec))
         copies = self.holding(copy_records(self.tables, rows))

@@ -142,3 +142,33 @@ def test_take_checks_its_rows():
             batch.take(rows)
     with pytest.raises(cardenvs.InputError, match="reset"):
         cardenvs.make_batch(CJ, 2).take([0])
+
+
+@pytest.mark.parametrize(
+    ("game", "played", "field"),
+    [
+        ("california_jack", {"stock": "top_only"}, "top_only"),
+        ("threefour_war", {"episode": "hand"}, "single_hand"),
+        ("seven_up", {"teams": False}, "num_sides"),
+    ],
+)
+def test_options_that_the_observation_contradicts_are_refused(game, played, field):
+    seen = cardenvs.make_batch(game, 1, **played).reset(seed=0).observation
+    with pytest.raises(cardenvs.InputError, match=f"{field}=.* give that game's options"):
+        cardenvs.determinize(game, seen, 1)
+
+
+def test_a_world_late_in_a_match_is_followed_by_whole_matches():
+    options = {"max_hands": 3, "stack": 500}
+    batch = cardenvs.make_batch("threefour_war", 1, **options)
+    step = batch.reset(seed=0)
+    while batch.tables["hands_played"][0] < 2:
+        step = batch.step(step.action_mask.argmax(axis=1))
+    worlds, ends = cardenvs.determinize("threefour_war", step.observation, 1, **options), []
+    for games in (batch, worlds):
+        step = games.step([0], active=[False])
+        ends.append([])
+        for move in range(300):
+            step = games.step(step.action_mask.argmax(axis=1))
+            ends[-1] += [move] * int(step.done[0])
+    assert ends[0] == ends[1] != ends[0][:1]

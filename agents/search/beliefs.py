@@ -72,11 +72,20 @@ def draw_batch(
     known = recalled(spec, seen)
     if len(over := np.flatnonzero(known["seat"] == NOBODY)):
         raise InputError(f"observation {over[0]} is of a game that is over")
-    require_table(spec, known, "num_players", "deck_size")
+    require_table(spec, known, *_rule_fields(spec))
     streams = split_into(new_stream(seed, "worlds"), len(seen))
     # The weights that would make up for too few tries are lost here, so there are more.
     draw = belief_of(spec.raw, belief, 128)(known, np.ones(len(seen), np.bool_))
     return like.holding(draw(like.all // each, streams)[0])
+
+
+def _rule_fields(spec: Spec) -> list[str]:
+    """The flags and counts that the options set. An observation may round sums of money."""
+    blank, other = spec.tables(1), spec.tables(1)
+    other.view(np.uint8)[:] ^= 1
+    spec.game.set_options(other[0], spec.game.Options.check(spec.options, "option"))
+    small = (name for name in blank.dtype.names or () if blank.dtype[name].itemsize == 1)
+    return [name for name in small if other[name] == blank[name] and name != "deck_needed"]
 
 
 def require_table(spec: Spec, known: Array, *fields: str) -> None:

@@ -167,7 +167,8 @@ def state_features(s: State, constants: baseline.Constants, row: Array) -> int:
     at_table, rivals = count(s.at_table), s.in_hand & ~1
     at = put(row, at, (2 / at_table, at_table == 2, count(rivals) / 3, count(s.waiting & ~1) / 3))
     at = put(row, at, (count(group(s, THREE) & ~1) / 2, count(group(s, FOUR) & ~1) / 2))
-    at = put(row, at, (s.peek_each, s.folders_match, s.single_hand, 1 / s.max_hands))
+    hands_left = s.max_hands - s.hands_played
+    at = put(row, at, (s.peek_each, s.folders_match, s.single_hand, 1 / hands_left))
     value = 0.0 if s.single_hand else baseline.value(s, 0, constants)[0]
     return put(row, at, (2 / s.num_players, value))
 

@@ -139,7 +139,7 @@ def state_features(s: State, constants: baseline.Constants, row: Array) -> None:
     if has(s.at_table, 0) and not s.single_hand:
         seen.value = baseline.value(s, 0, constants)[0]
     seen.table = 2 / max(count(s.at_table), 2)
-    seen.hands_left = 1 / s.max_hands
+    seen.hands_left = 1 / (s.max_hands - s.hands_played)
     seen.rules[0], seen.rules[1], seen.rules[2] = s.peek_each, s.folders_match, s.single_hand
 
 

@@ -58,7 +58,7 @@ def rewind(s: State, then: State, stream: Stream) -> None:
         paid = has(s.at_table, seat) * s.ante + s.staked[seat] * s.bet + peeks * s.price
         then.stack[seat] += paid
         then.pot -= paid
-    then.hands_played = 0
+    then.max_hands, then.hands_played = s.max_hands - s.hands_played, 0
     deal(then)
 
 

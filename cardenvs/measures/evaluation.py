@@ -68,6 +68,8 @@ class Result:
         win_rate = mean_of(wins, (0, 1), mirror)
         if luck is None:
             return cls(against, games, reward, win_rate)
+        if reward.low == reward.high:  # The deals have already cancelled all of the luck.
+            return cls(against, games, reward, win_rate, reward, win_rate)
         by_deal = adjusted(rewards, wins, luck)
         earned = mean_of(by_deal[0], spec.reward_range, mirror, rewards)
         won = mean_of(by_deal[1], (0, 1), mirror, wins)

@@ -52,8 +52,9 @@ def recall(row: Array, s: State) -> bool:
     s.peek_each = seen.peek_each > 0
     s.folders_match = seen.folders_match > 0
     s.single_hand = seen.single_hand > 0
-    s.hands_played = 0
-    s.max_hands = round(1 / max(seen.hands_left, 1e-6))
+    hands_left = round(1 / max(seen.hands_left, 1e-6))
+    s.max_hands = max(s.max_hands, hands_left)  # Later matches need the option itself.
+    s.hands_played = s.max_hands - hands_left
     s.money = round(seen.money * MONEY_UNIT)
     s.ante = _dollars(s, seen.ante)
     s.bet = _dollars(s, seen.bet)
