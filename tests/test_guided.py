@@ -215,7 +215,9 @@ def test_the_posterior_is_bayes_rule():
     assert worst_error(even) > 0.25
 
 
-@pytest.mark.parametrize("target", ["heuristic", "random", Highest()], ids=str)
+@pytest.mark.parametrize(
+    "target", ["heuristic", "random", Highest()], ids=["heuristic", "random", "own"]
+)
 def test_search_finds_most_of_the_exact_value(target):
     from cardenvs.measures.game_tree import game_tree
 

@@ -167,7 +167,7 @@ def _seat_at(s: State, seat: int, at: int) -> int:
 @inlined
 def _note(row: Array, at: int, first: float, second: float) -> None:
     """Keep the largest that there has been of two figures."""
-    row[at], row[at + 1] = max(row[at], first), max(row[at + 1], second)
+    row[at], row[at + 1] = max(row[at], 1.0 * first), max(row[at + 1], 1.0 * second)
 
 
 @inlined

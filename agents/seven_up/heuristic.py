@@ -49,7 +49,7 @@ def _lead_worth(s: State, card: int, seen: Outlook, w: Weights) -> float:
         worth *= 1 - outranked(s, card, seen)
         worth += w.trump_lead * count(others)
         return worth
-    worth += w.lead_length * count(others) + w.lead_rank * RANK[card]
+    worth += w.lead_length * count(others) + w.lead_rank * int(RANK[card])
     for seat in range(s.num_players):
         if seat != s.seat and has(s.voids[seat], SUIT[card]):
             worth += w.lead_to_partner if is_partner(s, seat) else w.lead_to_void
