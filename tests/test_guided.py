@@ -96,6 +96,7 @@ def test_the_anchor_holds_a_search_to_its_prior():
     ("game", "options"),
     [(CJ, {"episode": "hand"}), (WAR, {"episode": "hand"}), (SEVEN, {"episode": "hand"})],
 )
+@pytest.mark.slow
 def test_it_improves_on_the_policy_that_guides_it(game, options):
     agent = agents.load("guided:random", game, 0, budget=32, **options)
     found = evaluate(game, agent, "random", games=160, adjust=False, **options).results[0]
