@@ -65,7 +65,6 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
             "is_parallelizable": False,
         }
         self.possible_agents = [player_name(seat) for seat in range(spec.num_players)]
-        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.agents: list[str] = []
         self._decks: list[list[int]] = []  # Supplied and not yet used, the next one last.
         self._position: dict[str, Any] = {}
@@ -216,10 +215,7 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
                 return view, 0.0, False, False, self.infos[agent]
             self._routine = False
         self._require_agents()
-        agent = self.agent_selection
-        seen = self._look(self._seats[agent]) if observe else None
-        ended = self.terminations[agent], self.truncations[agent]
-        return seen, self._cumulative_rewards[agent], *ended, self.infos[agent]
+        return super().last(observe)  # type: ignore[no-any-return]
 
     def step(self, action: Any) -> None:
         """Move for the selected agent.
@@ -328,11 +324,8 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         Args:
             agent: Such as `player_0`.
         """
-        return self._look(self._seat_of(agent))
-
-    def _look(self, seat: int) -> Observation:
         observation, mask = self._observation.copy(), self._mask.copy()  # Quicker than empty ones.
-        self._loops.look(self._tables, seat, observation, mask)
+        self._loops.look(self._tables, self._seat_of(agent), observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def state(self, agent: str | None = None) -> Array:

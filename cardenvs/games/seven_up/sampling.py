@@ -14,7 +14,7 @@ import numpy as np
 from cardenvs.core.cards import NO_CARD, NUM_CARDS, SUIT, SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
-from cardenvs.core.sets import count, has, lowest, nth
+from cardenvs.core.sets import count, lowest, nth, write_members
 from cardenvs.core.stream import Stream, below, fraction, shuffle
 
 from .rules import give_turn, runs
@@ -163,8 +163,6 @@ def stack_deck(s: State, stream: Stream) -> None:
     stock = unseen(s, 0)
     for seat in range(1, s.num_players):
         stock &= ~(s.hand[seat] | s.discards[seat])
-    dealt, undealt = 0, s.drawn
-    for card in range(NUM_CARDS):  # The next deal shuffles the whole deck, so it must stay whole.
-        s.deck[undealt if has(stock, card) else dealt] = card
-        dealt, undealt = dealt + 1 - has(stock, card), undealt + has(stock, card)
+    write_members(ALL_CARDS ^ stock, s.deck)  # The next deal shuffles the whole deck.
+    write_members(stock, s.deck[s.drawn :])
     shuffle(stream, s.deck[s.drawn :], NUM_CARDS - s.drawn)
