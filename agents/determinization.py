@@ -7,11 +7,11 @@ import numpy as np
 
 from cardenvs.agents import recalling
 from cardenvs.agents.base import refuse
-from cardenvs.core.compiling import loop
-from cardenvs.core.game import Game
+from cardenvs.core.compiling import inlined, loop
+from cardenvs.core.game import Game, Table
 from cardenvs.core.records import Array, copy_records
 from cardenvs.core.sets import read_flags
-from cardenvs.core.stream import seed_stream
+from cardenvs.core.stream import Stream, seed_stream, split
 from cardenvs.specs import Spec
 
 
@@ -19,8 +19,28 @@ def determinize(spec: Spec, observations: Array, each: int, seed: int) -> Array:
     """Records of `each` games for every observation, whatever the others that come with it."""
     rows = np.arange(len(observations)).repeat(each)
     worlds = copy_records(recalled(spec, observations), rows)
-    _loops(spec.game)[1](worlds, each, np.uint64(seed))
+    streams = np.empty((len(rows), 1), np.uint64)
+    _branch_each(streams, each, np.uint64(seed))
+    imagine_each(spec, worlds, np.arange(len(rows)), streams)
     return worlds
+
+
+def imagine_each(spec: Spec, worlds: Array, owners: Array, streams: Array) -> None:
+    """Make each record of what an observer knows a whole game, by its owner's stream."""
+    _loops(spec.game)[1](worlds, owners, streams)
+
+
+@inlined
+def seed_world(s: Table, stream: Stream) -> None:
+    """Give a world its own later shuffles and random moves, which its copies will share."""
+    split(stream, s.shuffles)
+    split(stream, s.action_stream)
+
+
+@loop()
+def _branch_each(streams: Array, each: int, seed: np.uint64) -> None:
+    for i in range(len(streams)):
+        seed_stream(streams[i], seed, i % each)
 
 
 def recalled(spec: Spec, observations: Array, masks: Array | None = None) -> Array:
@@ -45,9 +65,9 @@ def _loops(game: Game) -> tuple[Callable[..., int], Callable[..., None]]:
         return -1
 
     @loop(game)
-    def imagine_each(worlds: Array, each: int, seed: np.uint64) -> None:
-        for i in range(len(worlds)):
-            seed_stream(worlds[i].action_stream, seed, i % each)
-            game.imagine(worlds[i], worlds[i].action_stream)
+    def imagine(worlds: Array, owners: Array, streams: Array) -> None:
+        for i, owner in enumerate(owners):
+            game.imagine(worlds[i], streams[owner])
+            seed_world(worlds[i], streams[owner])
 
-    return recall_each, imagine_each
+    return recall_each, imagine

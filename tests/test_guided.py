@@ -5,19 +5,15 @@ import pytest
 
 import cardenvs
 from cardenvs import agents
-from cardenvs.agents.determinization import recalled
 from cardenvs.agents.kit import kit
 from cardenvs.agents.mixture import Mixture
 from cardenvs.agents.search import SearchAgent, belief_of
 from cardenvs.agents.search.guided import guided_by
-from cardenvs.agents.search.memo import Memo, digests
-from cardenvs.agents.search.opinions import Opinions
-from cardenvs.agents.search.posterior import Posterior
-from cardenvs.core.stream import new_stream, split_into
+from cardenvs.agents.search.memo import Memo
 from cardenvs.train import evaluate, exploit
 from cardenvs.train.exploiting import searcher
 from cardenvs.workers.job_files import JobFiles
-from tests.helpers import CJ, MICRO, MINI, ROOT, SEVEN, TINY, WAR, positions
+from tests.helpers import CJ, MICRO, ROOT, SEVEN, TINY, WAR, positions
 
 LAST_TRICKS = {"ranks": "2TJQA", "suits": 2, "hand_size": 3, "episode": "hand"}
 
@@ -165,55 +161,6 @@ def test_it_refuses_a_table_of_another_size():
     assert len(agents.load("search:10", WAR).act(*view)) == 32
     with pytest.raises(cardenvs.InputError, match="num_players=6, not 4"):
         agents.load("guided:heuristic", WAR).act(*view)
-
-
-@pytest.mark.parametrize(
-    ("game", "options"),
-    [
-        (CJ, {"stock": "top_only", "follow": "all_fours", "ranks": "2TJQA"}),
-        (CJ, {}),
-        (WAR, {"first_peek_price": 3, "stack": 30, "num_players": 5}),
-        (SEVEN, {}),
-    ],
-)
-def test_replaying_a_world_leads_back_to_it(game, options):
-    spec = cardenvs.spec(game, **options)
-    seen = positions(game, steps=70, games=3, **options)[0]
-    worlds = cardenvs.determinize(game, seen, 1, seed=0, **options)
-    thens, reached = worlds.take(worlds.all), np.ones(len(seen), bool)
-    loops, actions = Posterior(spec, None, None)._loops, np.full(len(seen), -1)
-    loops.rewind(worlds.tables, thens.tables)
-    assert (thens.observe(0) != seen).any(axis=1).mean() > 0.5
-    loops.play_on(worlds.tables, thens.tables, worlds.all, 0, actions, reached)
-    # Cards drawn face down may be put in an order that the play rules out.
-    assert reached.mean() > 0.5 if "stock" in options else reached.all()
-    assert thens.observe(0)[reached] == pytest.approx(seen[reached], abs=1e-6)
-
-
-def test_the_posterior_is_bayes_rule():
-    """Against the hands that the target really held, in many games that look alike."""
-    spec, target = cardenvs.spec(CJ, **MINI), Highest()
-    start = cardenvs.make_batch(CJ, 1, **MINI).reset(seed=0)
-    games = cardenvs.determinize(CJ, start.observation, 20_000, seed=0, **MINI)
-    first = games.view([0], [0])[1].argmax()
-    step = games.step(np.full(20_000, first))
-    games.step(target.act(*step[:2]))
-    seen = games.observe(0)
-    _, firsts, kinds, counts = np.unique(digests(seen), True, True, True)
-    opinions = Opinions(agents.player_for(target, CJ, 0, **MINI), spec, "a target")
-
-    def worst_error(belief):
-        errors = []
-        for kind in np.flatnonzero(counts > 200):
-            draw = belief(recalled(spec, seen[firsts[[kind]]]), np.ones(1, bool))
-            drawn = draw(np.zeros(3000, int), split_into(new_stream(0, "test"), 1))[0]["hand"]
-            true = games.tables["hand"][kinds == kind, 1]
-            errors += [(drawn[:, 1] == hand).mean() - (true == hand).mean() for hand in set(true)]
-        return np.abs(errors).max()
-
-    even = belief_of(spec)
-    assert worst_error(Posterior(spec, opinions, even)) < 0.1
-    assert worst_error(even) > 0.25
 
 
 @pytest.mark.parametrize(

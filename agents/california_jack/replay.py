@@ -1,11 +1,11 @@
 """California Jack's hand, played again from the deal with the cards of one world."""
 
 from cardenvs.core.cards import NO_CARD, NUM_CARDS
-from cardenvs.core.compiling import kernel
-from cardenvs.core.sets import count, has, lowest
-from cardenvs.core.stream import Stream, choose
-from cardenvs.games.california_jack.hidden import cover, unseen
-from cardenvs.games.california_jack.rules import deal
+from cardenvs.core.compiling import inlined, kernel
+from cardenvs.core.sets import count, has, lowest, write_members
+from cardenvs.core.stream import Stream, choose, fraction
+from cardenvs.games.california_jack.hidden import allowed, cover, unseen
+from cardenvs.games.california_jack.rules import deal, top_card
 from cardenvs.games.california_jack.state import FIRST, State
 from cardenvs.games.tricks import beaters
 
@@ -63,6 +63,28 @@ def next_action(s: State, then: State) -> int:
     return _card_played(s, count(then.played) + (then.led != NO_CARD))
 
 
+@inlined
+def _ways(s: State, cards: int) -> float:
+    """In how many orders seat 1 can have drawn these hidden cards, given the suits it lacked."""
+    ways, older = 1.0, 0
+    for age in range(count(cards) - 1, -1, -1):
+        ways, older = ways * max(count(cards & allowed(s, 1, age)) - older, 0), older + 1
+    return ways
+
+
+@kernel
+def swap(s: State, stream: Stream) -> bool:
+    held, stock = s.hand[1] & ~s.shown, unseen(s, 0) & ~s.hand[1]
+    if not (held and stock):
+        return False
+    pair = 1 << choose(stream, held) | 1 << choose(stream, stock)
+    s.hand[1] ^= pair
+    return fraction(stream) * _ways(s, held) < _ways(s, held ^ pair)
+
+
 @kernel
 def redeal(s: State, stream: Stream) -> None:
-    cover(s, unseen(s, 0) & ~s.hand[1], stream)
+    covered = unseen(s, 0) & ~s.hand[1]
+    top = (s.drawn < s.deck_size) << (top_card(s) & 63)
+    write_members(s.cards ^ covered ^ top, s.deck)  # Later hands are shuffled from the whole deck.
+    cover(s, covered, stream)

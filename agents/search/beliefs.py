@@ -10,17 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cardenvs.agents.base import as_rows
-from cardenvs.agents.determinization import recalled
+from cardenvs.agents.determinization import imagine_each, recalled
+from cardenvs.agents.determinization import seed_world as seed_world
 from cardenvs.agents.kit import kit
 from cardenvs.agents.parts import Holdings
 from cardenvs.agents.search.belief_network import BeliefNetwork, described
 from cardenvs.batch import MAX_GAMES, Batch
-from cardenvs.core.compiling import inlined, loop
+from cardenvs.core.compiling import loop
 from cardenvs.core.errors import InputError, whole_number
-from cardenvs.core.game import NOBODY, Game, Table
+from cardenvs.core.game import NOBODY, Game
 from cardenvs.core.records import Array, as_array, copy_records
 from cardenvs.core.sets import lowest
-from cardenvs.core.stream import Stream, fraction, new_stream, split, split_into
+from cardenvs.core.stream import fraction, new_stream, split, split_into
 from cardenvs.specs import Spec
 
 Draw = Callable[[Array, Array], tuple[Array, Array]]
@@ -99,13 +100,6 @@ def require_table(spec: Spec, known: Array, *fields: str) -> None:
             )
 
 
-@inlined
-def seed_world(s: Table, stream: Stream) -> None:
-    """Give a world its own later shuffles and random moves, which its copies will share."""
-    split(stream, s.shuffles)
-    split(stream, s.action_stream)
-
-
 class Even:
     """Every world that the rules allow is as likely as any other."""
 
@@ -117,7 +111,7 @@ class Even:
 
     def draw(self, known: Array, owners: Array, streams: Array) -> tuple[Array, Array]:
         worlds = copy_records(known, owners)
-        _even_loop(self.spec.game)(worlds, owners, streams)
+        imagine_each(self.spec, worlds, owners, streams)
         return worlds, np.ones(len(owners))
 
 
@@ -192,17 +186,6 @@ class Learnt:
         draw = _learnt_loop(self.spec.game, kit(self.spec.name).holdings)
         draw(worlds, owners, streams, logits, self._tries, self.spec.tables(1), weights)
         return worlds, weights
-
-
-@cache
-def _even_loop(game: Game) -> Callable[..., None]:
-    @loop(game)
-    def draw(worlds: Array, owners: Array, streams: Array) -> None:
-        for i, owner in enumerate(owners):
-            game.imagine(worlds[i], streams[owner])
-            seed_world(worlds[i], streams[owner])
-
-    return draw
 
 
 @cache

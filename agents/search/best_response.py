@@ -32,8 +32,8 @@ def guided_response(
 
 
 def _inferred(spec: Spec, target: Opinions) -> Belief:
-    parts, usual = kit(spec.name), kit_belief(spec)
-    return Posterior(spec, target, usual) if parts.holdings and parts.replay else usual
+    parts = kit(spec.name)
+    return Posterior(spec, target) if parts.holdings and parts.replay else kit_belief(spec)
 
 
 class _AgainstTheTarget(PolicyRollouts):

@@ -1,19 +1,22 @@
 """Seven Up's deal, played again with the cards of one world: from the beg, or the first lead."""
 
-from cardenvs.core.cards import NO_CARD
-from cardenvs.core.compiling import kernel
+from cardenvs.core.cards import NO_CARD, SUIT_CARDS
+from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
-from cardenvs.core.stream import Stream
+from cardenvs.core.sets import count
+from cardenvs.core.stream import Stream, below, choose
 from cardenvs.games.seven_up.rules import clear_table, give_turn
-from cardenvs.games.seven_up.sampling import stack_deck
+from cardenvs.games.seven_up.sampling import CARDS_OF, stack_deck, unseen
 from cardenvs.games.seven_up.state import (
     ANSWERING,
     BEG,
     BEGGING,
+    DISCARDING,
     GAVE,
     GIVE,
     HAND_SIZE,
     PLAYING,
+    RAN,
     STAND,
     STOOD,
     UNSETTLED,
@@ -23,18 +26,24 @@ from cardenvs.games.seven_up.state import (
 )
 
 
+@inlined
+def _played_by(s: State, seat: int) -> int:
+    cards = 0
+    for card in s.plays[seat]:
+        cards |= (card != NO_CARD) << (card & 63)
+    return cards
+
+
 @kernel
 def rewind(s: State, then: State, stream: Stream) -> None:
-    if s.phase != PLAYING:
+    if s.phase not in (ANSWERING, PLAYING):
         return
     clear_table(then)
     then.drawn, then.turned = s.drawn, s.turned
     for seat in range(s.num_players):
-        then.hand[seat], then.discards[seat] = s.hand[seat], s.discards[seat]
+        then.hand[seat], then.discards[seat] = s.hand[seat] | _played_by(s, seat), s.discards[seat]
         then.held[seat] = HAND_SIZE
-        for card in s.plays[seat]:
-            then.hand[seat] |= (card != NO_CARD) << (card & 63)
-    if s.outcome in (STOOD, GAVE):
+    if s.outcome in (UNSETTLED, STOOD, GAVE):
         for side in range(s.num_sides):
             then.score[side] -= s.outcome == GAVE and side != side_of(s, s.dealer)
         then.phase, then.outcome = BEGGING, UNSETTLED
@@ -43,11 +52,49 @@ def rewind(s: State, then: State, stream: Stream) -> None:
 
 @kernel
 def next_action(s: State, then: State) -> int:
+    if s.phase == ANSWERING and then.phase == BEGGING:
+        return BEG
     if s.phase != PLAYING or then.seat == NOBODY:
         return -1
     if then.phase == BEGGING:
         return STAND if s.outcome == STOOD else BEG
     return GIVE if then.phase == ANSWERING else int(s.plays[then.seat, then.tricks])
+
+
+@kernel
+def lost_moves(s: State) -> bool:
+    return s.outcome == RAN
+
+
+@kernel
+def take_back(then: State, seat: int) -> int:
+    """The discards of the later seats are taken back too."""
+    moves, later = count(then.discards[seat]), seat
+    while moves:
+        then.hand[later] |= then.discards[later]
+        then.held[later], then.discards[later] = count(then.hand[later]), 0
+        if later == then.dealer:
+            then.phase = DISCARDING
+            give_turn(then, seat)
+            break
+        later = left_of(then, later)
+    return moves
+
+
+@kernel
+def swap(s: State, stream: Stream) -> bool:
+    hand, others = s.hand[1 + below(stream, s.num_players - 1)], ~SUIT_CARDS[s.trump]
+    if not hand:
+        return False
+    pair = 1 << choose(stream, hand) ^ 1 << choose(stream, unseen(s, 0))
+    for seat in range(1, s.num_players):
+        s.hand[seat] ^= pair * (count(s.hand[seat] & pair) == 1)
+        s.discards[seat] ^= pair * (count(s.discards[seat] & pair) == 1)
+        if s.hand[seat] & CARDS_OF[s.voids[seat]]:
+            return False
+        if s.discards[seat] & ~others and (s.hand[seat] | _played_by(s, seat)) & others:
+            return False
+    return True
 
 
 @kernel

@@ -1,9 +1,10 @@
 """ThreeFour War's hand, played again from the ante. The tallies say when each choice was made."""
 
+from cardenvs.core.cards import NUM_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.sets import first_from, has
-from cardenvs.core.stream import Stream
+from cardenvs.core.stream import Stream, below
 from cardenvs.games.threefour_war.hidden import deal_covered
 from cardenvs.games.threefour_war.rules import clear_hand, deal, give_card, high_hand
 from cardenvs.games.threefour_war.state import (
@@ -13,6 +14,7 @@ from cardenvs.games.threefour_war.state import (
     CALL_LOW,
     DUMMY_SIZE,
     FOLD,
+    FOUR,
     FOURTH,
     HIGH,
     NO_PEEK,
@@ -24,6 +26,7 @@ from cardenvs.games.threefour_war.state import (
     STAY,
     STREETS,
     TAKE,
+    THREE,
     State,
 )
 
@@ -82,6 +85,23 @@ def next_action(s: State, then: State) -> int:
         return STAY
     then.deck[then.drawn] = s.cards[seat, 3]
     return TAKE if has(s.on_four, seat) else FOLD
+
+
+@kernel
+def swap(s: State, stream: Stream) -> bool:
+    """`imagine` dealt the down cards first, and then the covered cards of the dummies."""
+    holders = 0
+    for seat in range(1, s.num_players):
+        holders += s.held[seat] > 0
+    covered = DUMMY_SIZE[THREE] + DUMMY_SIZE[FOUR] - s.flipped[THREE] - s.flipped[FOUR]
+    first = s.drawn - covered - holders
+    one, other = first + below(stream, holders), first + below(stream, NUM_CARDS - first)
+    s.deck[one], s.deck[other] = s.deck[other], s.deck[one]
+    for seat in range(1, s.num_players):
+        if s.held[seat]:
+            s.cards[seat, 0] = s.deck[first]
+            first += 1
+    return True
 
 
 @kernel
