@@ -17,11 +17,14 @@ from cardenvs.core.cards import NUM_CARDS
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.errors import InputError, one_of
 from cardenvs.core.game import NOBODY, Game, Table
+from cardenvs.core.intrinsics import local_copy
 from cardenvs.core.raw_actions import NO_ACTION
 from cardenvs.core.records import Array, Layout
 from cardenvs.core.sets import has, read_flags
-from cardenvs.core.threads import share_out
+from cardenvs.core.threads import first_row, share_out
 from cardenvs.specs import ENCODINGS, Spec
+
+_LEAST_SHARE = 32
 
 
 class FlatView(NamedTuple):
@@ -82,7 +85,7 @@ class FlatFeatures:
                 for name, field in parts.places.LAYOUT.fields.items()
             }
         self.layout = Layout(fields)
-        self._loops = _loops(spec.game, parts.flat, parts.places)
+        self._loops, self._blank = _loops(spec.game, parts.flat, parts.places), spec.tables(1)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FlatFeatures, (self.spec, self.constants)
@@ -90,14 +93,15 @@ class FlatFeatures:
     def __deepcopy__(self, memo: object) -> "FlatFeatures":
         return self
 
-    def __call__(self, observations: ArrayLike, masks: ArrayLike) -> FlatView:
+    def __call__(self, observations: ArrayLike, masks: ArrayLike, threads: int = 1) -> FlatView:
         """The features of any seat's observations, on or off turn.
 
         Args:
             observations: Raw ones, [N, D]. A single one counts as [1, D].
             masks: Their raw action masks, [N, A].
+            threads: How many share the work.
         """
-        return self._encode(as_view(self.spec, observations, masks), trusted=False, threads=1)
+        return self._encode(as_view(self.spec, observations, masks), False, threads)
 
     def _encode(self, raw: tuple[Array, Array], trusted: bool, threads: int) -> FlatView:
         games, actions = len(raw[0]), len(self.actions)
@@ -108,12 +112,8 @@ class FlatFeatures:
         )
         layout = self.layout
         fixed = self.constants.features, self.places, layout.scale, layout.low, layout.high
-
-        def encode(start: int, stop: int) -> None:
-            scratch = self.spec.tables(1)
-            refuse(self._loops.encode(*raw, trusted, *fixed, scratch, *view, start, stop))
-
-        share_out(encode, (), games, threads)
+        arguments = *raw, trusted, *fixed, self._blank, *view
+        refuse(first_row(share_out(self._loops.encode, arguments, games, threads, _LEAST_SHARE)))
         return view
 
     def raw_actions(self, tables: Array, rows: Array, seats: Array) -> Array:
@@ -225,14 +225,15 @@ def _loops(game: Game, flat: Flat, hand: Places | Any) -> _Loops:
         scale: Array,
         low: Array,
         high: Array,
-        scratch: Array,
+        blank: Array,
         features: Array,
         new_masks: Array,
         actions: Array,
+        _: int,
         start: int,
         stop: int,
     ) -> int:
-        s = scratch[0]
+        s = local_copy(blank[0])
         for i in range(start, stop):
             if trusted:  # With its answer unused, the compiler leaves out all of the checks.
                 game.recall(observations[i], s)

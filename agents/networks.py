@@ -13,6 +13,8 @@ from cardenvs.core.records import Array
 from cardenvs.specs import Spec
 
 FORBIDDEN = -1e8  # Finite, so that an illegal action adds 0 to the entropy and not NaN.
+SUM_WEIGHT = 0.25
+"""Scales the sum over a row's actions, of which there are about four."""
 _FEW_SLOTS = 6
 
 
@@ -69,7 +71,7 @@ class CardNetwork(nn.Module):
             # In two parts, so that no gradient is worked out for the state features.
             for_state, for_moves = first.weight.tensor_split([size], dim=1)
             hidden = linear(observations[:, :size], for_state, first.bias)
-            hidden = hidden.add_(linear(summed, for_moves), alpha=0.25)
+            hidden = hidden.add_(linear(summed, for_moves), alpha=SUM_WEIGHT)
         for layer in others:
             hidden = layer(hidden.relu_())
         values, logits = self.head(hidden.relu_()).tensor_split([1], dim=1)

@@ -1,9 +1,11 @@
 """An agent that samples from a network's policy."""
 
+import copy
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,9 +13,10 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from cardenvs.agents.architecture import Architecture
-from cardenvs.agents.base import PolicyAgent, as_rows, require_turn
+from cardenvs.agents.base import PolicyAgent, as_rows
+from cardenvs.agents.inference import CompiledNetwork
 from cardenvs.agents.networks import onednn
-from cardenvs.agents.sampling import sample
+from cardenvs.agents.sampling import has_choice, sample, softmax
 from cardenvs.agents.value_baseline import observed_baselines
 from cardenvs.core.errors import UntrainedRulesWarning
 from cardenvs.core.records import Array
@@ -25,35 +28,32 @@ if hasattr(os, "register_at_fork"):
 
 
 class SamplingAgent(PolicyAgent):
-    """Draws its actions from a network's logits, or if it is `greedy` takes the highest."""
+    """Draws its actions from its probabilities, which if it is `greedy` are all for the best."""
 
     greedy = False
 
-    def _logits(self, observations: Array) -> Tensor:
-        raise NotImplementedError
-
-    @torch.inference_mode()
-    @onednn(False)
-    def _probabilities(self, observations: Array, masks: Array) -> Array:
-        require_turn(masks)
-        return self._among_legal(self._logits(observations), masks)
-
-    def _among_legal(self, logits: Tensor, masks: Array) -> Array:
-        logits = logits.where(torch.as_tensor(masks != 0, device=logits.device), -torch.inf)
-        if self.greedy:
-            best = logits.argmax(dim=1, keepdim=True)
-            logits = torch.full_like(logits, -torch.inf).scatter_(1, best, logits.gather(1, best))
-        return logits.softmax(dim=1).cpu().numpy()
-
     def _act(self, observations: Array, masks: Array) -> Array:
         return sample(self._probabilities(observations, masks), self._stream)
+
+
+def as_numpy(outputs: Tensor) -> Array:
+    return outputs.float().cpu().contiguous().numpy()
+
+
+@dataclass
+class _Network:
+    """Shared by an agent's seeded copies."""
+
+    module: nn.Module
+    compiled: CompiledNetwork | None = None
 
 
 class NeuralAgent(SamplingAgent):
     """The agent of a network. `new_agent` makes one, and `agents.load` reads one.
 
     Attributes:
-        network: The torch module, which must be in eval mode when the agent plays.
+        network: The torch module, which must be in eval mode when the agent plays. Whoever takes
+            it may change it, so a `frozen` agent then stops being one.
         encoder: Turns raw observations into the network's input.
         temperature: The logits are divided by this.
         trained_on: The options of each kind of table in the network's training.
@@ -69,10 +69,32 @@ class NeuralAgent(SamplingAgent):
         trained_on: Sequence[Mapping[str, Any]],
     ) -> None:
         super().__init__(name, architecture.spec, seed)
-        self.architecture, self.encoder, self.network = architecture, architecture.encoder, network
-        self._first_weights = next(network.parameters())  # They move with it between devices.
+        self.architecture, self.encoder = architecture, architecture.encoder
+        self.network = network
         self.temperature = temperature
         self.trained_on = trained_on
+
+    @property
+    def network(self) -> nn.Module:
+        self._network.compiled = None
+        return self._network.module
+
+    @network.setter
+    def network(self, network: nn.Module) -> None:
+        self._network = _Network(network)
+        self._first_weights = next(network.parameters())  # They move with it between devices.
+
+    def frozen(self) -> Self:
+        """Copy the agent with the weights that it has now.
+
+        If the network is ours and on a CPU, the copy plays in compiled code, which is much quicker.
+        `agents.load` gives such a copy.
+        """
+        twin = copy.copy(self)
+        twin.network = module = copy.deepcopy(self._network.module)
+        twin._stream = self._stream.copy()
+        twin._network.compiled = CompiledNetwork.of(module)
+        return twin
 
     def outputs(self, inputs: Array | Tensor) -> tuple[Tensor, Tensor]:
         """Run the network, for logits of shape [N, A] and values of shape [N], with gradients.
@@ -81,7 +103,7 @@ class NeuralAgent(SamplingAgent):
             inputs: Rows from `encoder`.
         """
         tensor = torch.as_tensor(inputs, device=self._first_weights.device)
-        return self.architecture.run(self.network, tensor)
+        return self.architecture.run(self._network.module, tensor)
 
     def sit_at(self, spec: Spec) -> None:
         super().sit_at(spec)
@@ -99,8 +121,6 @@ class NeuralAgent(SamplingAgent):
                 untrained.append(f"{option}={value} (only for {', '.join(map(str, met))})")
         return untrained
 
-    @torch.inference_mode()
-    @onednn(False)
     def value(self, observation: ArrayLike) -> float | Array:
         """The reward that the seat to act can expect, if every seat plays as this agent does.
 
@@ -108,19 +128,26 @@ class NeuralAgent(SamplingAgent):
             observation: One raw observation, or a 2-D array of them.
         """
         observations = as_rows("observation", observation, self.spec.layout.size, np.float32)
-        values: Array = self.outputs(self.encoder(observations))[1].cpu().numpy()
+        values = self._run(observations, np.ones(len(observations), np.bool_))[1]
         if self.architecture.baseline:
             baselines, scales = observed_baselines(self.spec, observations, self.encoder.constants)
             values = baselines + scales * values
         return values.item() if np.ndim(observation) == 1 else values
 
-    @torch.inference_mode()
-    @onednn(False)
     def opinion(self, observations: Array, masks: Array) -> tuple[Array, Array, Array]:
         """From one pass: logits before the temperature, probabilities, and the network's values."""
-        logits, values = self.outputs(self.encoder(observations))
-        chances = self._among_legal(logits / self.temperature, masks)
-        return logits.cpu().numpy(), chances, values.cpu().numpy()
+        logits, values = self._run(observations, np.ones(len(observations), np.bool_))
+        return logits, softmax(logits, masks, self.temperature, self.greedy), values
 
-    def _logits(self, observations: Array) -> Tensor:
-        return self.outputs(self.encoder(observations))[0] / self.temperature
+    def _probabilities(self, observations: Array, masks: Array) -> Array:
+        logits = self._run(observations, has_choice(masks))[0]
+        return softmax(logits, masks, self.temperature, self.greedy)
+
+    def _run(self, observations: Array, wanted: Array) -> tuple[Array, Array]:
+        """Logits and values. Those of rows that are not `wanted` mean nothing."""
+        threads = torch.get_num_threads()
+        if compiled := self._network.compiled:
+            return compiled(self.encoder(observations, wanted, threads), wanted, threads)
+        with torch.inference_mode(), onednn(False):
+            logits, values = self.outputs(self.encoder(observations, threads=threads))
+        return as_numpy(logits), as_numpy(values)

@@ -104,7 +104,7 @@ def load_policy(name: str, path: Path, spec: Spec, seed: int | None) -> NeuralAg
     played = description.temperature, description.trained_on
     agent = NeuralAgent(name, seed, architecture, network.eval(), *played)
     agent.sit_at(spec)
-    return agent
+    return agent if description.network else agent.frozen()
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:

@@ -1,17 +1,37 @@
-"""Drawing actions from their probabilities."""
+"""From logits to probabilities, and drawing actions from those."""
+
+import math
 
 import numpy as np
 
+from cardenvs.agents.base import refuse
 from cardenvs.core.compiling import inlined, loop
+from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
+from cardenvs.core.sets import count, lowest, read_flags
 from cardenvs.core.stream import Stream, fraction
+
+
+def has_choice(masks: Array) -> Array:
+    """Whether each row allows more than one action. A row that allows none is refused."""
+    choices = np.empty(len(masks), np.bool_)
+    refuse(_count_each(masks, choices), masks)
+    return choices
+
+
+def softmax(logits: Array, masks: Array, temperature: float = 1.0, greedy: bool = False) -> Array:
+    """Over the legal actions. If `greedy`, the first of the highest gets all of the chance."""
+    if logits.shape != masks.shape:
+        raise InputError(f"the network must give logits of shape {masks.shape}, not {logits.shape}")
+    probabilities = np.zeros(masks.shape, np.float32)
+    _softmax_each(logits, masks, 1 / temperature, greedy, probabilities)
+    return probabilities
 
 
 def sample(probabilities: Array, stream: Stream) -> Array:
     """One action from each row. An action of probability 0 is never drawn."""
-    actions = np.zeros(len(probabilities), np.int64)
-    _sample_each(probabilities, stream, actions)
-    if len(actions) and actions.min() < 0:
+    actions = np.empty(len(probabilities), np.int64)
+    if not _sample_each(probabilities, stream, actions):
         raise FloatingPointError("the network has diverged: its probabilities are not numbers")
     return actions
 
@@ -28,6 +48,42 @@ def draw(probabilities: Array, stream: Stream) -> int:
 
 
 @loop()
-def _sample_each(probabilities: Array, stream: Stream, actions: Array) -> None:
+def _sample_each(probabilities: Array, stream: Stream, actions: Array) -> bool:
+    drawn = True
     for i in range(len(probabilities)):
         actions[i] = draw(probabilities[i], stream)
+        drawn &= actions[i] >= 0
+    return drawn
+
+
+@loop()
+def _count_each(masks: Array, choices: Array) -> int:
+    for i in range(len(masks)):
+        legal = count(read_flags(masks[i]))
+        if not legal:
+            return i
+        choices[i] = legal > 1
+    return -1
+
+
+@loop()
+def _softmax_each(
+    logits: Array, masks: Array, sharpness: float, greedy: bool, probabilities: Array
+) -> None:
+    for i in range(len(masks)):
+        legal = left = read_flags(masks[i])
+        row, chances, best, total = logits[i], probabilities[i], lowest(legal), np.float32(0)
+        while left:
+            best = lowest(left) if row[lowest(left)] > row[best] else best
+            left &= left - 1
+        left = legal
+        while left:
+            gap = np.float32((row[lowest(left)] - row[best]) * sharpness)
+            chances[lowest(left)] = math.exp(gap)
+            total += chances[lowest(left)]
+            left &= left - 1
+        while legal:
+            action = lowest(legal)
+            # Dividing by the total spreads any NaN to every action.
+            chances[action] = ((action == best) * total if greedy else chances[action]) / total
+            legal &= legal - 1

@@ -20,9 +20,9 @@ from cardenvs.agents.base import Player, require_turn
 from cardenvs.agents.catalogue import sb3_files
 from cardenvs.agents.flat_features import FlatFeatures
 from cardenvs.agents.kit import kit
-from cardenvs.agents.networks import evaluating
-from cardenvs.agents.neural import SamplingAgent
-from cardenvs.agents.sampling import sample
+from cardenvs.agents.networks import evaluating, onednn
+from cardenvs.agents.neural import SamplingAgent, as_numpy
+from cardenvs.agents.sampling import sample, softmax
 from cardenvs.core.errors import InputError
 from cardenvs.core.records import Array
 from cardenvs.history import History
@@ -70,9 +70,12 @@ class SB3Agent(SamplingAgent):
         super().sit_at(spec)
         _features_for(self.name, spec, self.policy)
 
+    @torch.inference_mode()
+    @onednn(False)
     def _probabilities(self, observations: Array, masks: Array) -> Array:
         observations, masks, to_raw = self._shown(observations, masks)
-        return to_raw(super()._probabilities(observations, masks))
+        require_turn(masks)
+        return to_raw(softmax(as_numpy(self._logits(observations)), masks, greedy=self.greedy))
 
     def _shown(
         self, observations: Array, masks: Array
@@ -132,7 +135,9 @@ class RecurrentAgent(SB3Agent):
         before = tuple(torch.tensor(states, device=seen.device).permute(1, 2, 0, 3).contiguous())
         with evaluating(self.policy):
             choices, after = self.policy.get_distribution(seen, before, seen.new_zeros(len(seen)))
-        probabilities = to_raw(self._among_legal(choices.distribution.logits, masks))
+        probabilities = to_raw(
+            softmax(as_numpy(choices.distribution.logits), masks, greedy=self.greedy)
+        )
         return probabilities, torch.stack(after).permute(2, 0, 1, 3).cpu().numpy()
 
     def draw(self, probabilities: Array) -> Array:

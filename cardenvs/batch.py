@@ -1,6 +1,7 @@
 """Many games that step together."""
 
 import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, cast
@@ -14,7 +15,7 @@ from cardenvs.core.memory import require_memory
 from cardenvs.core.raw_actions import RawActions
 from cardenvs.core.records import Array, as_array, copy_records
 from cardenvs.core.stream import check_seed
-from cardenvs.core.threads import share_out
+from cardenvs.core.threads import first_row, share_out
 from cardenvs.engine import engine
 from cardenvs.history import MAX_HISTORY, History, Logs
 from cardenvs.specs import Spec
@@ -22,6 +23,7 @@ from cardenvs.specs import Spec
 MAX_GAMES = 1 << 24
 MAX_THREADS = 256
 ILLEGAL_ACTION = ("raise", "random")
+_LEAST_SHARE = 128  # Fewer games take less time than calling another thread does.
 _UNLOGGED = nullcontext()
 
 
@@ -365,7 +367,7 @@ class Batch(RawActions):
     ) -> Array:
         given, illegal = integers("actions", actions, len(rows)), np.empty(len(rows), np.bool_)
         actions = spec.decode(self.tables, rows, given)
-        first = self._engine.first_illegal(self.tables, rows, actions, illegal)
+        first = self._shared(self._engine.first_illegal, self.tables, rows, actions, illegal)
         if first < 0:
             return actions
         if culprit or self.illegal_action == "raise":
@@ -376,6 +378,13 @@ class Batch(RawActions):
             rows[illegal], minlength=self.num_games
         )
         return actions
+
+    def _shared(self, work: Callable[..., int], tables: Array, each: Array, *more: Array) -> int:
+        """Run a loop over the rows of `each`, and give the first that it names, if any."""
+        if self.threads == 1:
+            return work(tables, each, *more, 0, 0, len(each))
+        arguments = tables, each, *more
+        return first_row(share_out(work, arguments, len(each), self.threads, _LEAST_SHARE))
 
     def _rows(self, rows: ArrayLike) -> Array:
         if rows is self.all:
@@ -420,15 +429,10 @@ class Batch(RawActions):
             step = Step(*raw.blank_view(games), *self._blank_outcome(games))
         else:
             step = out if raw is self.spec else Step(*raw.blank_view(games), *out[2:])
-            for paid in out[3:]:
-                paid.fill(0)
         if self.logs:
             moving = self.all if active is self._all_active else np.flatnonzero(active)
             self.logs.note_moves(self.tables, moving, actions[moving])
-        if self.threads == 1:
-            self._engine.step(self._dealt, actions, active, *step, 0, games)
-        else:
-            share_out(self._engine.step, (self._dealt, actions, active, *step), games, self.threads)
+        self._shared(self._engine.step, self.tables, actions, active, *step)
         if self.logs:  # Games that did not move may have been dealt again too.
             self.logs.note_deals(self.tables, self.all)
         if raw is self.spec:

@@ -8,11 +8,13 @@ import numpy as np
 
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.game import NOBODY, Game, Table
+from cardenvs.core.intrinsics import no_aliasing, prefetch
 from cardenvs.core.records import Array
 from cardenvs.core.sets import has, write_mask
 from cardenvs.core.stream import below, choose, seed_stream, shuffle
 
 ILLEGAL = -2
+_FLOATS_IN_LINE = 16  # Of the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Engine:
     restart: Callable[..., None]
     deal_again: Callable[..., None]
     first_illegal: Callable[..., int]
-    step: Callable[..., None]
+    step: Callable[..., int]
     play: Callable[..., None]
     move: Callable[..., None]
     observe: Callable[..., None]
@@ -59,6 +61,13 @@ def _is_legal(s: Table, action: int) -> bool:
 
 
 @inlined
+def _clear(rows: Array) -> None:
+    flat = rows.reshape(rows.size)
+    for i in range(len(flat)):
+        flat[i] = 0
+
+
+@inlined
 def playable(s: Table, action: int) -> int:
     """The action, or a random one in its place if it is illegal."""
     return action if _is_legal(s, action) else choose(s.action_stream, s.legal)
@@ -66,7 +75,7 @@ def playable(s: Table, action: int) -> int:
 
 @cache
 def engine(game: Game) -> Engine:
-    num_actions = len(game.ACTIONS)
+    num_actions, size = len(game.ACTIONS), game.OBSERVATION.size
 
     @inlined
     def open_episode(s: Table) -> None:
@@ -84,8 +93,15 @@ def engine(game: Game) -> Engine:
 
     @inlined
     def look(s: Table, seat: int, observation: Array, mask: Array) -> None:
+        no_aliasing()
         game.observe(s, seat, observation)
         write_mask(s.legal * (seat == s.seat), mask[:num_actions])
+
+    @inlined
+    def fetch_ahead(observation: Array) -> None:
+        """Bring the row after next into the cache."""
+        for place in range(2 * size, 3 * size, _FLOATS_IN_LINE):
+            prefetch(observation, place)
 
     @inlined
     def look_on_turn(s: Table, observation: Array, mask: Array) -> int:
@@ -134,10 +150,12 @@ def engine(game: Game) -> Engine:
             deal_on(tables[row])
 
     @loop(game)
-    def first_illegal(tables: Array, rows: Array, actions: Array, illegal: Array) -> int:
+    def first_illegal(
+        tables: Array, rows: Array, actions: Array, illegal: Array, _: int, start: int, stop: int
+    ) -> int:
         """Mark the illegal actions. Give the place of the first, or -1."""
         first = -1
-        for i in range(len(rows) - 1, -1, -1):
+        for i in range(stop - 1, start - 1, -1):
             illegal[i] = not _is_legal(tables[rows[i]], actions[i])
             first = i if illegal[i] else first
         return first
@@ -153,17 +171,22 @@ def engine(game: Game) -> Engine:
         rewards: Array,
         terminated: Array,
         done: Array,
+        _: int,
         start: int,
         stop: int,
-    ) -> None:
-        for i in range(start, stop):
+    ) -> int:
+        _clear(rewards[start:stop])
+        _clear(terminated[start:stop])
+        for row in range(start, stop):
+            i = np.uint64(row)  # Known not to be negative, it indexes faster.
             s = tables[i]
-            if active[i]:
-                done[i] = advance_and_pay(s, actions[i], rewards[i], terminated[i])
+            fetch_ahead(observations[i])
+            done[i] = active[i] and advance_and_pay(s, actions[i], rewards[i], terminated[i])
             if not s.playing:
                 deal_on(s)
             seats[i] = s.seat
             look(s, s.seat, observations[i], masks[i])
+        return 0
 
     @loop(game)
     def play(tables: Array, rows: Array, actions: Array) -> None:
@@ -190,6 +213,7 @@ def engine(game: Game) -> Engine:
         tables: Array, rows: Array, seats: Array, observations: Array, masks: Array
     ) -> None:
         for i, row in enumerate(rows):
+            fetch_ahead(observations[i])
             look(tables[row], seats[i], observations[i], masks[i])
 
     @loop(game)

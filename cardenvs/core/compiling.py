@@ -19,7 +19,7 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def _compile(function: F, **options: Any) -> F:
-    compiler = interpreted if numba.config.DISABLE_JIT else numba.njit(**_OPTIONS, **options)
+    compiler = interpreted if numba.config.DISABLE_JIT else numba.njit(**_OPTIONS | options)
     return cast(F, compiler(function))
 
 
@@ -53,12 +53,18 @@ def loop(*modules: Any) -> Callable[[F], F]:
     or its closure. `modules`, which may also be kernels, only add their names to that key.
     """
 
-    def compile_loop(function: F) -> F:
-        compiled: Any = _compile(function, nogil=True)
-        compiled._cache = _LoopCache(compiled, [module.__name__ for module in modules])
-        return cast(F, compiled)
+    return lambda function: _cached(function, [module.__name__ for module in modules])
 
-    return compile_loop
+
+def parallel_loop(function: F) -> F:
+    """A `loop` that may use `numba.prange`, for which Numba allocates a little."""
+    return _cached(function, [], parallel=True, _nrt=True)
+
+
+def _cached(function: F, names: list[str], **options: Any) -> F:
+    compiled: Any = _compile(function, nogil=True, **options)
+    compiled._cache = _LoopCache(compiled, names)
+    return cast(F, compiled)
 
 
 def bind(function: F, *example: object) -> F:

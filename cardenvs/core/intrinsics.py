@@ -119,6 +119,55 @@ def _add_scaled(_: Any, target: Any, source: Any, factor: Any) -> Any:
     return (types.none(target, source, types.float32), build) if fits else None
 
 
+def _flags_at(_: Any, row: Any, at: Any, number: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        array, item = context.make_array(row)(context, builder, args[0]), row.dtype
+        vector = ir.VectorType(context.get_data_type(item), number.literal_value)
+        if row.layout == "C":
+            place = builder.bitcast(builder.gep(array.data, [args[1]]), vector.as_pointer())
+            items = builder.load(place, align=1)
+        else:
+            items = vector(None)
+            for lane in range(vector.count):
+                index = [builder.add(args[1], args[1].type(lane))]
+                place = cgutils.get_item_pointer(context, builder, row, array, index)
+                items = builder.insert_element(items, builder.load(place), ir.IntType(32)(lane))
+        differs = builder.fcmp_unordered if item in types.real_domain else builder.icmp_unsigned
+        flags = builder.bitcast(differs("!=", items, vector(None)), ir.IntType(vector.count))
+        return builder.zext(flags, ir.IntType(64))
+
+    fits = isinstance(number, types.IntegerLiteral)
+    return (types.int64(row, types.int64, number), build) if fits else None
+
+
+def _prefetch(_: Any, row: Any, at: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        data = context.make_array(row)(context, builder, args[0]).data
+        place = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # To write, and keep, as data.
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (place, *hints)])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(fetch, [place, *hints])
+
+    return (types.none(row, types.int64), build) if row.layout == "C" else None
+
+
+def _no_aliasing(_: Any) -> Any:
+    def build(context: Any, builder: Any, *_: Any) -> None:
+        for argument in builder.function.args:
+            if isinstance(argument.type, ir.PointerType):
+                argument.add_attribute("noalias")
+
+    return types.none(), build
+
+
+def _pointer_to(_: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return cgutils.alloca_once_value(builder, args[0])
+
+    return types.CPointer(value)(value), build
+
+
 def _compiled_as(typer: Any) -> Callable[[F], F]:
     """The decorated function says the same in Python, and runs under `NUMBA_DISABLE_JIT=1`."""
 
@@ -184,3 +233,25 @@ def scale_into(target: Any, source: Any, factor: float) -> None:
 def add_scaled(target: Any, source: Any, factor: float) -> None:
     """Add a row of float32, times a factor, to a record's field of the same length, all at once."""
     target += source * np.float32(factor)
+
+
+@_compiled_as(_flags_at)
+def flags_at(row: Any, at: int, number: int) -> int:
+    """The set of those that are not zero, among a fixed number of a row's items from a place on."""
+    return sum(1 << i for i in range(number) if row[at + i])
+
+
+@_compiled_as(_prefetch)
+def prefetch(row: Any, at: int) -> None:
+    """Have the processor fetch a place that will soon be written. It may lie past the row's end."""
+
+
+@_compiled_as(_no_aliasing)
+def no_aliasing() -> None:
+    """Promise that the calling kernel's arguments share no memory, which saves rereading them."""
+
+
+@_compiled_as(_pointer_to)
+def pointer_to(value: Any) -> Any:
+    """A pointer to a copy on the stack, which lasts until the calling kernel returns."""
+    return [value]

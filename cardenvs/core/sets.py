@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardenvs.core.compiling import inlined
-from cardenvs.core.intrinsics import copy_into, count, highest, lowest
+from cardenvs.core.intrinsics import copy_into, count, flags_at, highest, lowest
 
 __all__ = ["count", "highest", "lowest"]
 
-_HALF = 32  # Flags are read 32 at a time, in lanes that the processor works on side by side.
-_LANE = (1 << np.arange(_HALF)).astype(np.uint32)
 _BYTE_FLAGS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.int8)
 _FLOAT_FLAGS = _BYTE_FLAGS.astype(np.float32)
 
@@ -79,9 +77,14 @@ def _spread(bits: int, patterns: NDArray[Any], flags: NDArray[Any]) -> None:
 @inlined
 def read_flags(flags: NDArray[Any]) -> int:
     """The set of places where `flags` is not zero."""
-    low = high = np.uint32(0)
-    for i in range(min(len(flags), _HALF)):
-        low = np.uint32(low | (_LANE[i] if flags[i] else np.uint32(0)))
-    for i in range(len(flags) - _HALF):
-        high = np.uint32(high | (_LANE[i] if flags[_HALF + i] else np.uint32(0)))
-    return np.int64(low) | np.int64(high) << _HALF  # type: ignore[return-value]
+    bits, length = 0, len(flags)
+    # Many at a time, where there are enough. The last read may overlap the one before.
+    if length >= 16:
+        for start in range(0, length - 16, 16):
+            bits |= flags_at(flags, start, 16) << start
+        return bits | flags_at(flags, length - 16, 16) << length - 16
+    if length >= 8:
+        return flags_at(flags, 0, 8) | flags_at(flags, length - 8, 8) << length - 8
+    for i in range(length):
+        bits |= (flags[i] != 0) << i
+    return bits

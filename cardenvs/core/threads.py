@@ -1,37 +1,87 @@
-"""Sharing a compiled loop among threads."""
+"""Sharing a compiled loop among threads.
+
+The threads are Numba's. Where it finds OpenMP they are that library's, and torch's too. Those
+spin for about a millisecond after each job, to be ready for the next, and then sleep.
+"""
 
 import os
+import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-HEAD_START = 400
-"""About how many games the calling thread gets through while the others wake."""
+import numba
+import numpy as np
+
+from cardenvs.core.compiling import parallel_loop
+from cardenvs.core.intrinsics import pointer_to
+from cardenvs.core.records import Array
+
+_FORKED_WITHOUT_EXEC = 0x40  # Among Linux's flags for a process.
+_one_job = threading.Lock()  # Without OpenMP, Numba aborts if two jobs overlap.
 
 
 def share_out(
-    work: Callable[..., None], arguments: tuple[Any, ...], games: int, threads: int
-) -> None:
-    """Call `work(*arguments, start, stop)` for one run of the games on each thread."""
-    share = max(games - HEAD_START, 0) // threads
-    own = games - share * (threads - 1)
-    starts = range(own, games, share) if share else ()
-    jobs = [_pool(threads).submit(work, *arguments, start, start + share) for start in starts]
+    work: Callable[..., int], arguments: tuple[Any, ...], length: int, threads: int, least: int
+) -> list[int]:
+    """Give `work(*arguments, thread, start, stop)` for each thread's share of so many rows.
+
+    A share has at least `least` rows. Where threads cannot be had, there is just one share.
+    """
+    shares = min(threads, length // least)
+    if shares < 2 or (shares := min(shares, _usable())) < 2 or not _one_job.acquire(False):
+        return [work(*arguments, 0, 0, length)]
+    answers, before = np.empty(shares, np.int64), numba.get_num_threads()
     try:
-        work(*arguments, 0, own)
+        if shares != before:
+            numba.set_num_threads(shares)
+        _shared(work)(arguments, length, answers)
     finally:
-        for job in jobs:
-            job.result()
+        if shares != before:
+            numba.set_num_threads(before)
+        _one_job.release()
+    return answers.tolist()  # type: ignore[no-any-return]
+
+
+def first_row(answers: list[int]) -> int:
+    """The first that any share named, or -1 if all gave that."""
+    for row in answers:
+        if row >= 0:
+            return row
+    return -1
 
 
 @cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads - 1)
+def _shared(work: Callable[..., int]) -> Callable[..., None]:
+    @parallel_loop
+    def shared(arguments: tuple[Any, ...], length: int, answers: Array) -> None:
+        packed, shares = pointer_to(arguments), len(answers)  # prange takes no nested tuples.
+        for share in numba.prange(shares):
+            own = np.int64(share)
+            answers[own] = work(
+                *packed[0], own, length * own // shares, length * (own + 1) // shares
+            )
+
+    return shared
 
 
-if hasattr(os, "register_at_fork"):  # A forked child has the pools, but none of their threads.
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+@cache
+def _usable() -> int:
+    """GNU OpenMP hangs in a forked process if its parent used it, which only the parent knows."""
+    if sys.platform == "linux":
+        flags = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]
+        if int(flags) & _FORKED_WITHOUT_EXEC:
+            return 1
+    # Numba's start resets OpenMP's count for the calling thread, which torch relies on.
+    with ThreadPoolExecutor(1) as elsewhere:
+        return int(elsewhere.submit(numba.get_num_threads).result())
+
+
+if hasattr(os, "register_at_fork"):  # Not every kernel sets that flag. The job's lock stays taken.
+    os.register_at_fork(after_in_child=lambda: _one_job.acquire(False))
 
 
 def cores() -> int:
