@@ -37,6 +37,7 @@ BY_REPLIES, BY_ALL = range(2)  # Leads say less than replies, so a network is gi
 class Belief:
     plays: Array = field(np.int8, NUM_CARDS)
     chances: Array = field(np.float64, 2, NUM_CARDS)  # That the opponent holds each unseen card.
+    gains: Array = field(np.float64, NUM_CARDS)  # Room to work in.
 
 
 BELIEF = dtype_of(Belief)
@@ -64,28 +65,34 @@ def _weigh_reply(then: State, reply: int, cards: int, w: Weights, odds: Array) -
 
 
 @inlined
-def _weigh_lead(then: State, lead: int, hidden: int, cards: int, w: Weights, odds: Array) -> None:
+def _weigh_lead(then: State, lead: int, hidden: int, cards: int, w: Weights, belief: Belief) -> None:
     """`hidden` is how many of the observer's cards the leader had not seen."""
-    prices = prices_at(then, w)
+    prices, odds, gains = prices_at(then, w), belief.chances, belief.gains
     possible = unseen(then, 1) & allowed(then, 0, 0) & ~(1 << lead) if hidden else 0
     chance = hidden / max(count(possible), 1)
     chosen = lead_worth(then, lead, possible, chance, prices, w)
-    while cards:
+    left = cards
+    while left:
+        card = lowest(left)
+        left &= left - 1
+        gains[card] = lead_worth(then, card, possible & ~(1 << card), chance, prices, w) - chosen
+    while cards:  # Apart, since a call to `exp` makes the loop above put away all that it holds.
         card = lowest(cards)
         cards &= cards - 1
-        gain = lead_worth(then, card, possible & ~(1 << card), chance, prices, w) - chosen
-        odds[BY_ALL, card] *= _passed_over(gain, 1 / 5, 0.05)
+        odds[BY_ALL, card] *= _passed_over(gains[card], 1 / 5, 0.05)
 
 
 @kernel
 def _share_out(odds: Array, cards: int, total: float, extra: float) -> None:
     """Make the odds of `cards` add up to `total`, then raise each by `extra`. The rest become 0."""
     for way in range(2):
-        before = 1e-300
+        before, left = 1e-300, cards
+        while left:
+            before += odds[way, lowest(left)]
+            left &= left - 1
+        scale = total / before
         for card in range(NUM_CARDS):
-            before += odds[way, card] * has(cards, card)
-        for card in range(NUM_CARDS):
-            odds[way, card] = (odds[way, card] / before * total + extra) * has(cards, card)
+            odds[way, card] = odds[way, card] * scale + extra if has(cards, card) else 0.0
 
 
 @inlined
@@ -109,13 +116,15 @@ def _rewind(then: State, plays: Array) -> None:
 @inlined
 def _replay(s: State, then: State, w: Weights, belief: Belief) -> None:
     cards, held, odds = unseen(s, 0), count(s.hand[0]), belief.chances
+    if not s.top_only:  # Then no card's odds depend on another's, and the rest will become 0.
+        cards &= allowed(s, 1, 0)
     _rewind(then, belief.plays)
     for move in range(count(s.played) + (s.led != NO_CARD)):
         card, replying = belief.plays[move], then.led != NO_CARD
         if then.seat == 1 and replying:
             _weigh_reply(then, card, cards, w, odds)
         elif then.seat == 1:
-            _weigh_lead(then, card, held - count(then.hand[0]), cards, w, odds)
+            _weigh_lead(then, card, held - count(then.hand[0]), cards, w, belief)
         then.hand[then.seat] |= 1 << card
         play(then, card)
         then.hand[0] &= then.shown
