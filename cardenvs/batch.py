@@ -1,5 +1,6 @@
 """Many games that step together."""
 
+import operator
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -220,6 +221,7 @@ class Batch(RawActions):
         """
         other, games = object.__new__(Batch), len(tables)
         vars(other).update(vars(self), _dealt=tables, _lock=threading.RLock(), _history=0)
+        vars(other).pop("_step_form", None)
         other.num_games, other.all, other.logs = games, np.arange(games), None
         other.illegal_actions, other._all_active = np.zeros(games, np.int64), other.all >= 0
         return other
@@ -406,22 +408,22 @@ class Batch(RawActions):
 
     @cached_property
     def _step_form(self) -> list[tuple[tuple[int, ...], np.dtype[Any]]]:
-        """The shape and type of one game's part of each array."""
+        """The shape and type of each array."""
         blanks = (*self.spec.blank_view(0), *self._blank_outcome(0))
-        return [(blank.shape[1:], blank.dtype) for blank in blanks]
+        return [((self.num_games, *blank.shape[1:]), blank.dtype) for blank in blanks]
 
     def _check_out(self, out: Step) -> None:
         """Compiled code checks no bounds."""
         if not isinstance(out, Step):
             raise InputError(f"out must be a cardenvs.batch.Step, not {type(out).__name__}")
-        for name, array, (each, dtype) in zip(Step._fields, out, self._step_form, strict=True):
-            shape = (self.num_games, *each)
-            fits = isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype
-            if not (fits and array.flags.carray):
-                raise InputError(
-                    f"out.{name} must be a writable, contiguous NumPy array of {dtype}, of shape"
-                    f" {shape}"
-                )
+        forms = [isinstance(a, np.ndarray) and a.flags.carray and (a.shape, a.dtype) for a in out]
+        if forms != self._step_form:
+            place = [*map(operator.eq, forms, self._step_form)].index(False)
+            shape, dtype = self._step_form[place]
+            raise InputError(
+                f"out.{Step._fields[place]} must be a writable, contiguous NumPy array of {dtype},"
+                f" of shape {shape}"
+            )
 
     def _step(self, actions: Array, active: Array, out: Step | None = None) -> Step:
         games, raw = self.num_games, self.spec.raw

@@ -155,9 +155,10 @@ def engine(game: Game) -> Engine:
     ) -> int:
         """Mark the illegal actions. Give the place of the first, or -1."""
         first = -1
-        for i in range(stop - 1, start - 1, -1):
-            illegal[i] = not _is_legal(tables[rows[i]], actions[i])
-            first = i if illegal[i] else first
+        for place in range(stop - 1, start - 1, -1):
+            i = np.uint64(place)  # Known not to be negative, it indexes faster.
+            illegal[i] = not _is_legal(tables[np.uint64(rows[i])], actions[i])
+            first = place if illegal[i] else first
         return first
 
     @loop(game)
@@ -178,7 +179,7 @@ def engine(game: Game) -> Engine:
         _clear(rewards[start:stop])
         _clear(terminated[start:stop])
         for row in range(start, stop):
-            i = np.uint64(row)  # Known not to be negative, it indexes faster.
+            i = np.uint64(row)
             s = tables[i]
             fetch_ahead(observations[i])
             done[i] = active[i] and advance_and_pay(s, actions[i], rewards[i], terminated[i])
