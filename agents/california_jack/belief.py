@@ -65,7 +65,9 @@ def _weigh_reply(then: State, reply: int, cards: int, w: Weights, odds: Array) -
 
 
 @inlined
-def _weigh_lead(then: State, lead: int, hidden: int, cards: int, w: Weights, belief: Belief) -> None:
+def _weigh_lead(
+    then: State, lead: int, hidden: int, cards: int, w: Weights, belief: Belief
+) -> None:
     """`hidden` is how many of the observer's cards the leader had not seen."""
     prices, odds, gains = prices_at(then, w), belief.chances, belief.gains
     possible = unseen(then, 1) & allowed(then, 0, 0) & ~(1 << lead) if hidden else 0

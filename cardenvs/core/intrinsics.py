@@ -76,43 +76,45 @@ def _copy_into(_: Any, row: Any, at: Any, source: Any, length: Any) -> Any:
     return (types.none(row, types.int64, source, types.int64), build) if fits else None
 
 
+def _as_vector(context: Any, builder: Any, kind: Any, array: Any, vector: Any) -> Any:
+    return builder.bitcast(
+        context.make_array(kind)(context, builder, array).data, vector.as_pointer()
+    )
+
+
+def _repeated(builder: Any, vector: Any, item: Any) -> Any:
+    items = vector(None)
+    for lane in range(vector.count):
+        items = builder.insert_element(items, item, ir.IntType(32)(lane))
+    return items
+
+
 def _scale_into(_: Any, target: Any, source: Any, factor: Any) -> Any:
-    floats = ir.VectorType(ir.FloatType(), 4)
-    words, small = ir.VectorType(ir.IntType(32), 4), ir.VectorType(ir.IntType(8), 4)
+    floats, words, small = (
+        ir.VectorType(item, target.nitems) for item in (ir.FloatType(), *map(ir.IntType, (32, 8)))
+    )
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-        def four(kind: Any, array: Any, start: int) -> Any:
-            data = context.make_array(kind)(context, builder, array).data
-            vector = floats if kind.dtype == types.float32 else small
-            return builder.bitcast(cgutils.gep(builder, data, start), vector.as_pointer())
-
-        factors = floats(None)
-        for lane in range(4):
-            factors = builder.insert_element(factors, args[2], words.element(lane))
-        for start in range(0, target.nitems, 4):
-            given = builder.load(four(source, args[1], start), align=1)
-            if given.type == small:
-                scaled = builder.fmul(builder.sitofp(builder.zext(given, words), floats), factors)
-            else:
-                scaled = builder.trunc(builder.fptosi(builder.fmul(given, factors), words), small)
-            builder.store(scaled, four(target, args[0], start), align=1)
+        factors, widening = _repeated(builder, floats, args[2]), target.dtype == types.float32
+        place = _as_vector(context, builder, source, args[1], small if widening else floats)
+        given = builder.load(place, align=1)
+        if widening:
+            scaled = builder.fmul(builder.sitofp(builder.zext(given, words), floats), factors)
+        else:
+            scaled = builder.trunc(builder.fptosi(builder.fmul(given, factors), words), small)
+        builder.store(scaled, _as_vector(context, builder, target, args[0], scaled.type), align=1)
 
     fits = {target.dtype, source.dtype} == {types.float32, types.uint8}
-    fits &= target.nitems == source.nitems and target.nitems % 4 == 0
+    fits &= target.nitems == source.nitems
     return (types.none(target, source, types.float32), build) if fits else None
 
 
 def _add_scaled(_: Any, target: Any, source: Any, factor: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> None:
         vector = ir.VectorType(ir.FloatType(), target.nitems)
-        totals, terms = (
-            builder.bitcast(context.make_array(kind)(context, builder, a).data, vector.as_pointer())
-            for kind, a in ((target, args[0]), (source, args[1]))
-        )
-        factors = vector(None)
-        for lane in range(target.nitems):
-            factors = builder.insert_element(factors, args[2], ir.IntType(32)(lane))
-        scaled = builder.fmul(builder.load(terms, align=4), factors)
+        totals = _as_vector(context, builder, target, args[0], vector)
+        terms = builder.load(_as_vector(context, builder, source, args[1], vector), align=4)
+        scaled = builder.fmul(terms, _repeated(builder, vector, args[2]))
         builder.store(builder.fadd(builder.load(totals, align=4), scaled), totals, align=4)
 
     fits = target.dtype == source.dtype == types.float32 and source.layout == "C"
@@ -224,7 +226,7 @@ def copy_into(row: Any, at: int, source: Any, length: int) -> None:
 def scale_into(target: Any, source: Any, factor: float) -> None:
     """Fill a record's field of floats from one of bytes, or the reverse, times a factor.
 
-    It goes four at a time, which Numba's own loops do not, for fear that the two overlap.
+    It does them all at once, which Numba's own loops do not, for fear that the two overlap.
     """
     target[:] = source * np.float32(factor)
 

@@ -92,7 +92,9 @@ class Truth(Observation):
 
 OBSERVATION, TRUTH = Layout(Observation), Layout(Truth)
 OBSERVATION_DTYPE, _TRUTH_DTYPE = OBSERVATION.dtype, TRUTH.dtype
-_PER_CARD = np.float32(1 / CARD_UNIT)
+# Looking a number up is quicker than working it out.
+_AS_PLAYED = (np.arange(1, 65) % 64).astype(np.float32) * np.float32(1 / CARD_UNIT)
+_IN_PIPS = (np.arange(128) * (1 / ALL_PIPS)).astype(np.float32)
 _IN_HANDS = (np.arange(32) / HAND_SIZE).astype(np.float32)
 _AFTER_CARD_SETS, _SIZE = OBSERVATION["set_aside"].stop, OBSERVATION.size
 
@@ -108,12 +110,14 @@ def observe(s: State, seat: int, row: Array) -> None:
         row[i] = 0
     player, own = seat, side_of(s, seat)
     for place in range(s.num_players):
+        player &= 7  # Known not to be negative, it indexes faster.
+        side = side_of(s, player)
         for trick in range(HAND_SIZE):
-            seen.plays[place, trick] = np.float32(s.plays[player, trick] + 1) * _PER_CARD
+            seen.plays[place, trick] = _AS_PLAYED[s.plays[player, trick] & 63]
         write_flags(s.voids[player], seen.voids[place])
         seen.hand_sizes[place] = _IN_HANDS[s.held[player] & 31]
-        seen.pips[place] = s.pips[side_of(s, player)] * (1 / ALL_PIPS)
-        seen.scores[place] = s.score[side_of(s, player)] * (1 / SCORE_UNIT)
+        seen.pips[place] = _IN_PIPS[s.pips[side] & 127]
+        seen.scores[place] = np.float32(s.score[side]) * np.float32(1 / SCORE_UNIT)
         seen.dealer[place] = player == s.dealer
         seen.winner[place] = (player == s.winner) & (s.led != NO_CARD)
         player = left_of(s, player)
