@@ -259,13 +259,13 @@ def engine(game: Game) -> Engine:
                 wins[i] = (not better) / level
         return endings
 
-    @loop(game)
+    @loop(game, brief=True)
     def open_one(tables: Array, reseed: bool, seed: np.uint64, deal: int) -> None:
         if reseed:
             _seed(tables[0], seed, deal)
         open_episode(tables[0])
 
-    @loop(game)
+    @loop(game, brief=True)
     def deal_one(tables: Array, shuffled: bool, observation: Array, mask: Array) -> int:
         s = tables[0]
         if shuffled:
@@ -273,7 +273,7 @@ def engine(game: Game) -> Engine:
         game.deal(s)
         return look_on_turn(s, observation, mask)
 
-    @loop(game)
+    @loop(game, brief=True)
     def move_one(tables: Array, action: int, observation: Array, mask: Array) -> int:
         """Give the next seat to act, NOBODY at the end of a hand, or ILLEGAL."""
         s = tables[0]
@@ -282,15 +282,15 @@ def engine(game: Game) -> Engine:
         game.play(s, action)
         return look_on_turn(s, observation, mask)
 
-    @loop(game)
+    @loop(game, brief=True)
     def random_action_one(tables: Array) -> int:
         return choose(tables[0].action_stream, tables[0].legal)
 
-    @loop(game)
+    @loop(game, brief=True)
     def look_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
         look(tables[0], seat, observation, mask)
 
-    @loop(game)
+    @loop(game, brief=True)
     def settle_one(tables: Array, before: int, rewards: Array) -> int:
         pay(tables[0], before, rewards)
         playing: int = tables[0].playing

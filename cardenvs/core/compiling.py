@@ -46,23 +46,26 @@ def summing(function: F) -> F:
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
-def loop(*modules: Any) -> Callable[[F], F]:
+def loop(*modules: Any, brief: bool = False) -> Callable[[F], F]:
     """Compile a function for Python to call, and cache it.
 
     The cache is keyed by every kernel and constant that the function reaches, through its globals
-    or its closure. `modules`, which may also be kernels, only add their names to that key.
+    or its closure. `modules`, which may also be kernels, only add their names to that key. Other
+    threads may run meanwhile, unless it is too `brief` for that to be worth its cost.
     """
 
-    return lambda function: _cached(function, [module.__name__ for module in modules])
+    return lambda function: _cached(
+        function, [module.__name__ for module in modules], nogil=not brief
+    )
 
 
 def parallel_loop(function: F) -> F:
     """A `loop` that may use `numba.prange`, for which Numba allocates a little."""
-    return _cached(function, [], parallel=True, _nrt=True)
+    return _cached(function, [], nogil=True, parallel=True, _nrt=True)
 
 
 def _cached(function: F, names: list[str], **options: Any) -> F:
-    compiled: Any = _compile(function, nogil=True, **options)
+    compiled: Any = _compile(function, **options)
     compiled._cache = _LoopCache(compiled, names)
     return cast(F, compiled)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import repeat
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium import spaces
@@ -66,6 +66,8 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         }
         self.possible_agents = [player_name(seat) for seat in range(spec.num_players)]
         self.agents: list[str] = []
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._blanks = dict.fromkeys(self._seats, 0.0), dict.fromkeys(self._seats, False)
         self._decks: list[list[int]] = []  # Supplied and not yet used, the next one last.
         self._position: dict[str, Any] = {}
         self._deals = bytearray()  # The table as each hand of this episode began.
@@ -166,10 +168,9 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
             raise
         self._seeded = True
         agents = self.agents = self.possible_agents.copy()
-        self.rewards = dict.fromkeys(agents, 0.0)
-        self._cumulative_rewards = self.rewards.copy()
-        self.terminations = dict.fromkeys(agents, False)
-        self.truncations = self.terminations.copy()
+        unpaid, unended = self._blanks
+        self.rewards, self._cumulative_rewards = unpaid.copy(), unpaid.copy()
+        self.terminations, self.truncations = unended.copy(), unended.copy()
         counting = self.illegal_action == "random"
         self.infos = {agent: {"illegal_actions": 0} if counting else {} for agent in agents}
         self._playing = (1 << len(agents)) - 1
@@ -214,8 +215,9 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
                 view = {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
                 return view, 0.0, False, False, self.infos[agent]
             self._routine = False
-        self._require_agents()
-        return super().last(observe)  # type: ignore[no-any-return]
+        if not self.agents:
+            self._refuse()
+        return AECEnv.last(self, observe)  # type: ignore[no-any-return]
 
     def step(self, action: Any) -> None:
         """Move for the selected agent.
@@ -299,7 +301,8 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
 
     def _is_done(self) -> bool:
         """Whether the selected agent's episode has ended, by the rules or by a wrapper's limit."""
-        self._require_agents()
+        if not self.agents:
+            self._refuse()
         agent = self.agent_selection
         return self.terminations[agent] or self.truncations[agent]
 
@@ -374,17 +377,18 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         """There is nothing to release."""
 
     def _seat_of(self, agent: str) -> int:
+        if self._seeded and type(agent) is str and agent in self._seats:
+            return self._seats[agent]
         self._require_reset()
-        return self.possible_agents.index(one_of("agent", agent, self.possible_agents))
+        return self._seats[one_of("agent", agent, self.possible_agents)]
 
     def _require_reset(self) -> None:
         if not self._seeded:
             raise InputError("call reset() before using the environment")
 
-    def _require_agents(self) -> None:
-        if not self.agents:
-            self._require_reset()
-            raise InputError("the episode is over: call reset() to begin another")
+    def _refuse(self) -> NoReturn:
+        self._require_reset()
+        raise InputError("the episode is over: call reset() to begin another")
 
 
 class EncodedEnv(CardEnv):
