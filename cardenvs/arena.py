@@ -23,7 +23,7 @@ CALLER = -1
 
 NO_RULE = -1
 """In place of a rule's number: the player is asked for its moves."""
-_LONGEST_RUN = 1000  # Moves of one game in compiled code, where Ctrl-C goes unheard.
+LONGEST_RUN = 1000  # Moves of one game in compiled code, where Ctrl-C goes unheard.
 
 
 class Results(NamedTuple):
@@ -61,7 +61,8 @@ class Arena:
         """If set, it sees the rows and actions before each move. Play is slower but the same."""
         self.hear: Callable[[Array, Array], object] | None = None
         """The same, for only the players that are asked. It costs nothing."""
-        self._stalled = False
+        self.stalled = False
+        """Whether a player raised an error, and so left games on its own turn."""
         self._first_slots = batch.all * batch.num_players
         self.set_players(players)
 
@@ -95,19 +96,18 @@ class Arena:
         """Make these checked moves, if any, then play on to the caller's turn or the end."""
         if actions is not None:
             self._move(rows, actions)
-        self._stalled = True
+        self.stalled = True
         while len(rows):
             rows = self.step(rows)
-        self._stalled = False
+        self.stalled = False
 
     def require_unstalled(self) -> None:
-        """Refuse to go on if a player raised an error, and so left games on its own turn."""
-        if self._stalled:
+        if self.stalled:
             raise InputError("an opponent failed in the middle of its turn: call reset()")
 
     def step(self, rows: Array) -> Array:
         """Play on a little. Gives the games that may have further to go."""
-        run, ruled = _LONGEST_RUN, rows
+        run, ruled = LONGEST_RUN, rows
         if self.watch or self.batch.logs:
             # The same run of rules, move by move, so that the other players get the same batches.
             while run and len(ruled):
@@ -144,7 +144,7 @@ class Arena:
     def _follow_rules(self, rows: Array, run: int) -> tuple[Array, Array, Array]:
         """The games where a player is then to act, those players, and the actions of any rules."""
         waiting = np.empty((3, len(rows)), np.int64)
-        number = _rule_follower(self.spec.game, self.spec.name)(
+        number = rule_follower(self.spec.game, self.spec.name)(
             self.batch.tables, rows, self.seated, self.followed, self.rules, run, waiting
         )
         return waiting[0, :number], waiting[1, :number], waiting[2, :number]
@@ -164,7 +164,7 @@ class Arena:
 
 
 @cache
-def _rule_follower(game: Game, name: str) -> Callable[..., int]:
+def rule_follower(game: Game, name: str) -> Callable[..., int]:
     rules: tuple[Any, ...] = rule_modules(name)
     choose, advance = any_rule(rules), engine(game).advance
 

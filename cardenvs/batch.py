@@ -287,8 +287,18 @@ class Batch(RawActions):
         if getattr(spec, "game", None) is not self.spec.game or spec.num_players > self.num_players:
             raise InputError(f"{spec} does not fit in a batch of {self.spec}")
         rows = self._rows(rows)
-        deals = integers("deals", deals, len(rows))
-        self._engine.restart(self.tables, rows, spec.tables(1), check_seed(seed), deals)
+        self.restart_trusted(rows, check_seed(seed), integers("deals", deals, len(rows)), spec)
+
+    def restart_trusted(self, rows: Array, seed: np.uint64, deals: Array, spec: Spec) -> None:
+        """`restart`, with nothing checked.
+
+        Args:
+            rows: The games, as int64.
+            seed: Of the deals.
+            deals: A number for each game, as int64.
+            spec: Their options.
+        """
+        self._engine.restart(self.tables, rows, spec.tables(1), seed, deals)
         self._begin_logs(rows)
 
     @_exclusive

@@ -1,6 +1,6 @@
 """An endless supply of episodes for a learner in one seat: its deals, seats and company."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,8 +31,8 @@ class _Source:
     dealt: int = 0
 
     def __post_init__(self) -> None:
-        self.seed = int(check_seed(self.seed))
-        self.draws = np.random.default_rng(self.seed)
+        self.word = check_seed(self.seed)
+        self.draws = np.random.default_rng(int(self.word))
 
 
 class Episodes:
@@ -112,9 +112,10 @@ class Episodes:
         """An episode that ends before the learner's first turn is dealt again."""
         for _ in range(_MOST_REDEALS):
             self._deal(rows)
-            rows = rows[self.batch.tables["playing"][rows] & self._arena.followed[rows] == 0]
-            if not len(rows):
+            results = self._arena.results(rows, self.seats)
+            if not results.endings:
                 return
+            rows = rows[results.ended]
         raise InputError(f"the learner had no turn in {_MOST_REDEALS} episodes running")
 
     def play(self, rows: Array, actions: ArrayLike) -> Results:
@@ -142,7 +143,8 @@ class Episodes:
     def _deal(self, rows: Array) -> None:
         drawn = self._draw_opponents(rows)
         for source, own in self._by_source(rows):
-            self.batch.restart(own, source.seed, np.arange(source.dealt, source.dealt + len(own)))
+            deals = np.arange(source.dealt, source.dealt + len(own))
+            self.batch.restart_trusted(own, source.word, deals, self.spec)
             source.dealt += len(own)
             if self._seat is None:
                 self.seats[own] = source.draws.random(len(own)) * self.spec.num_players
@@ -168,17 +170,20 @@ class Episodes:
         self._names = np.array(
             [n for p, _ in self._pools for n in distinct_names(p.agents)], object
         )
+        partner = len(self._names)
+        # The player in [opponent, the learner's seat, seat].
+        self._seatings = np.where(self._allied, partner, np.arange(partner)[:, None, None])
+        self._seatings[:, np.eye(len(self._allied), dtype=bool)] = CALLER
         taken = arena.seated != CALLER
         old, places = np.unique(arena.seated[taken], return_inverse=True)
         players += [arena.players[i] for i in old if arena.players[i] not in players]
         arena.seated[taken] = np.array([players.index(arena.players[i]) for i in old], int)[places]
         arena.set_players(players)
 
-    def _by_source(self, rows: Array) -> Iterator[tuple[_Source, Array]]:
+    def _by_source(self, rows: Array) -> list[tuple[_Source, Array]]:
         if len(self._sources) == 1:
-            yield self._sources[0], rows
-        else:
-            yield from ((self._sources[row], np.array([row])) for row in rows)
+            return [(self._sources[0], rows)]
+        return [(self._sources[row], np.array([row])) for row in rows]
 
     def _draw_opponents(self, rows: Array) -> Array:
         draws = np.concatenate([s.draws.random(len(own)) for s, own in self._by_source(rows)])
@@ -192,9 +197,8 @@ class Episodes:
 
     def _seating(self, rows: Array, opponents: Array) -> Array:
         """Note these games' opponents, and give the player in each of their seats."""
-        self.opponents[rows], seats = self._names[opponents], self.seats[rows]
-        seated = np.where(self._allied[seats], len(self._names), opponents[:, None])
-        seated[np.arange(len(rows)), seats] = CALLER
+        self.opponents[rows] = self._names[opponents]
+        seated: Array = self._seatings[opponents, self.seats[rows]]
         return seated
 
     def _require_reset(self) -> None:

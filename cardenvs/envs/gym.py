@@ -17,9 +17,10 @@ from cardenvs.agents.pools import Opponents
 from cardenvs.batch import integers
 from cardenvs.core.errors import InputError, one_of, whole_number
 from cardenvs.core.raw_actions import RawActions
-from cardenvs.core.records import Array, as_array
+from cardenvs.core.records import Array
 from cardenvs.core.stream import check_seed
 from cardenvs.envs.episodes import Episodes
+from cardenvs.envs.one_game import OneGame
 from cardenvs.history import History
 from cardenvs.view.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 
@@ -53,7 +54,7 @@ class CardGymEnv(gymnasium.Env[Array, Any], RawActions):
 
     def __init__(self, game: str, render_mode: str | None = None, **settings: Any) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self.episodes = Episodes(game, 1, **settings)
+        self.episodes = OneGame(game, **settings)
         spec = self.episodes.spec
         self.layout = spec.layout
         self.observation_space = spec.observation_box()
@@ -82,10 +83,9 @@ class CardGymEnv(gymnasium.Env[Array, Any], RawActions):
         """
         if self._ended:
             raise InputError("the episode is over: call reset() to begin another")
-        results = self.episodes.play(self.episodes.all, as_array("action", action).reshape(-1))
-        self._ended = results.endings > 0
+        reward, self._ended = self.episodes.play_one(action)
         observation, info = self._look()
-        return observation, results.rewards.item(), self._ended, False, info
+        return observation, reward, self._ended, False, info
 
     def action_masks(self) -> Array:
         """1 for each of the learner's legal actions."""
@@ -114,14 +114,14 @@ class CardGymEnv(gymnasium.Env[Array, Any], RawActions):
 
     def _look(self) -> tuple[Array, Info]:
         episodes = self.episodes
-        observations, masks = episodes.view(episodes.all)
-        self._mask = masks[0] | 1 if self._ended else masks[0]
+        observation, mask = episodes.view_one()
+        self._mask = mask | 1 if self._ended else mask
         info = {"action_mask": self._mask.copy(), "opponent": episodes.opponents[0]}
         if episodes.batch.illegal_action == "random":
             info["illegal_actions"] = episodes.batch.illegal_actions.item()
         if self.render_mode == "human":
             self.render()
-        return observations[0], info
+        return observation, info
 
 
 class CardVectorEnv(VectorEnv[Array, Array, Array], RawActions):
