@@ -128,11 +128,17 @@ class NeuralAgent(SamplingAgent):
             observation: One raw observation, or a 2-D array of them.
         """
         observations = as_rows("observation", observation, self.spec.layout.size, np.float32)
-        values = self._run(observations, np.ones(len(observations), np.bool_))[1]
-        if self.architecture.baseline:
-            baselines, scales = observed_baselines(self.spec, observations, self.encoder.constants)
-            values = baselines + scales * values
+        outputs = self._run(observations, np.ones(len(observations), np.bool_))[1]
+        values = self.expected_rewards(observations, outputs)
         return values.item() if np.ndim(observation) == 1 else values
+
+    def expected_rewards(self, observations: Array, outputs: Array) -> Array:
+        """From the network's own values, which may be relative to the value baseline."""
+        if not self.architecture.baseline:
+            return outputs
+        baselines, scales = observed_baselines(self.spec, observations, self.encoder.constants)
+        values: Array = baselines + scales * outputs
+        return values
 
     def opinion(self, observations: Array, masks: Array) -> tuple[Array, Array, Array]:
         """From one pass: logits before the temperature, probabilities, and the network's values."""

@@ -94,7 +94,10 @@ class Belief(Fitted, Protocol):
 
 
 class Baseline(Fitted, Protocol):
-    """A rough value function that sees the whole table, and the chance events that move it."""
+    """A rough value function that sees the whole table, and the chance events that move it.
+
+    If `value` reads no hidden card, it may say `PUBLIC = True`, and is not averaged over them.
+    """
 
     def value(self, s: Any, seat: int, constants: Any, /) -> tuple[float, float]:
         """The reward that `seat` can expect, and the scale on which a hand's play can change it."""

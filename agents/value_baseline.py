@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cardenvs.agents.constants import Constants
-from cardenvs.agents.determinization import determinize
+from cardenvs.agents.determinization import determinize, recalled
 from cardenvs.agents.kit import kit
 from cardenvs.agents.parts import Baseline
 from cardenvs.batch import Batch
@@ -41,6 +41,9 @@ def observed_baselines(
     spec: Spec, observations: Array, constants: Constants | None = None
 ) -> tuple[Array, Array]:
     """`value_baselines`, averaged over the hidden cards that each observer may be facing."""
+    if getattr(kit(spec.name).baseline, "PUBLIC", False):
+        known = recalled(spec, observations)
+        return value_baselines(spec, known, np.arange(len(known)), constants)
     worlds = determinize(spec, observations, WORLDS, seed=0)  # Asked again, it answers alike.
     values, scales = value_baselines(spec, worlds, np.arange(len(worlds)), constants)
     return values.reshape(-1, WORLDS).mean(axis=1), scales.reshape(-1, WORLDS).mean(axis=1)

@@ -59,8 +59,9 @@ class Arena:
         """For each game, a set of seats. Play stops once all their episodes have ended."""
         self.watch: Callable[[Array, Array], object] | None = None
         """If set, it sees the rows and actions before each move. Play is slower but the same."""
-        self.hear: Callable[[Array, Array], object] | None = None
-        """The same, for only the players that are asked. It costs nothing."""
+        self.moves = np.zeros((batch.num_games, 0), np.int8)
+        """After `keep_moves`: each game's actions since it was seated, and then spare room."""
+        self.moves_made = np.zeros(batch.num_games, np.int64)
         self.stalled = False
         """Whether a player raised an error, and so left games on its own turn."""
         self._first_slots = batch.all * batch.num_players
@@ -79,12 +80,17 @@ class Arena:
         if longest := max((player.history for player in players), default=0):
             self.batch.keep_events(longest)
 
+    def keep_moves(self) -> None:
+        """Note every move from now on, which costs next to nothing."""
+        if self.moves.shape[1] <= self.moves_made.max() + LONGEST_RUN + 1:
+            self.moves = np.pad(self.moves, ((0, 0), (0, self.moves.shape[1] + 2 * LONGEST_RUN)))
+
     def seat(self, rows: Array, seated: Array, rotations: Array | None = None) -> None:
         """Give these games the players in `seated[row, seat]`, who begin a new episode.
 
         A player keeps a separate memory for each of a table's `rotations`.
         """
-        self.seated[rows] = seated
+        self.seated[rows], self.moves_made[rows] = seated, 0
         if rotations is not None:
             self._first_slots[rows] = (rotations * len(self.seated) + rows) * seated.shape[1]
         for number in self._asked:
@@ -108,6 +114,8 @@ class Arena:
     def step(self, rows: Array) -> Array:
         """Play on a little. Gives the games that may have further to go."""
         run, ruled = LONGEST_RUN, rows
+        if self.moves.size:
+            self.keep_moves()
         if self.watch or self.batch.logs:
             # The same run of rules, move by move, so that the other players get the same batches.
             while run and len(ruled):
@@ -122,8 +130,6 @@ class Arena:
         for mover in self._asked:
             if (own := movers == mover).any():
                 actions[own] = self._ask(self.players[mover], rows[own])
-                if self.hear:
-                    self.hear(rows[own], actions[own])
         self._move(rows, actions)
         return rows
 
@@ -144,9 +150,9 @@ class Arena:
     def _follow_rules(self, rows: Array, run: int) -> tuple[Array, Array, Array]:
         """The games where a player is then to act, those players, and the actions of any rules."""
         waiting = np.empty((3, len(rows)), np.int64)
-        number = rule_follower(self.spec.game, self.spec.name)(
-            self.batch.tables, rows, self.seated, self.followed, self.rules, run, waiting
-        )
+        follow = rule_follower(self.spec.game, self.spec.name)
+        seating, kept = (self.seated, self.followed, self.rules), (self.moves, self.moves_made)
+        number = follow(self.batch.tables, rows, *seating, *kept, run, waiting)
         return waiting[0, :number], waiting[1, :number], waiting[2, :number]
 
     def _ask(self, player: Player, rows: Array) -> Array:
@@ -159,6 +165,9 @@ class Arena:
     def _move(self, rows: Array, actions: Array) -> None:
         if self.watch:
             self.watch(rows, actions)
+        if self.moves.size:
+            self.moves[rows, self.moves_made[rows]] = actions
+            self.moves_made[rows] += 1
         with self.batch.logging(rows, actions):
             engine(self.spec.game).play(self.batch.tables, rows, actions)
 
@@ -175,6 +184,8 @@ def rule_follower(game: Game, name: str) -> Callable[..., int]:
         seated: Array,
         followed: Array,
         rule_of: Array,
+        moves: Array,
+        moves_made: Array,
         run: int,
         waiting: Array,
     ) -> int:
@@ -192,6 +203,9 @@ def rule_follower(game: Game, name: str) -> Callable[..., int]:
                     waiting[0, listed], waiting[1, listed], waiting[2, listed] = row, player, action
                     listed += 1
                     break
+                if moves.shape[1]:
+                    moves[row, moves_made[row]] = action
+                    moves_made[row] += 1
                 advance(s, action)
                 left -= 1
         return listed

@@ -8,7 +8,7 @@ import numpy as np
 
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.game import NOBODY, Game, Table
-from cardenvs.core.intrinsics import no_aliasing, prefetch
+from cardenvs.core.intrinsics import copy_into, no_aliasing, prefetch
 from cardenvs.core.records import Array
 from cardenvs.core.sets import has, write_mask
 from cardenvs.core.stream import below, choose, seed_stream, shuffle
@@ -42,6 +42,7 @@ class Engine:
     random_action_one: Callable[..., int]
     look_one: Callable[..., None]
     settle_one: Callable[..., int]
+    retrace_one: Callable[..., int]
 
 
 @inlined
@@ -296,6 +297,20 @@ def engine(game: Game) -> Engine:
         playing: int = tables[0].playing
         return playing
 
+    @loop(game)
+    def retrace_one(tables: Array, actions: Array, positions: Array, decks: Array) -> int:
+        """Make legal moves. List the record before each, and each deal's deck. Count the deals."""
+        s, deals = tables[0], 1
+        copy_into(decks[0], 0, s.deck, len(s.deck))
+        for i in range(len(actions)):
+            positions[i] = s
+            game.play(s, actions[i] + 0)  # The sum widens it.
+            if s.seat == NOBODY and s.playing:
+                deal_on(s)
+                copy_into(decks[deals], 0, s.deck, len(s.deck))
+                deals += 1
+        return deals
+
     return Engine(
         advance,
         restart,
@@ -315,4 +330,5 @@ def engine(game: Game) -> Engine:
         random_action_one,
         look_one,
         settle_one,
+        retrace_one,
     )

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+import pydantic_core
 from pydantic import ConfigDict, Field
 
 from cardenvs.core.errors import InputError
@@ -39,7 +40,11 @@ class Record(Settings):
     def save(self, path: str | PathLike[str]) -> None:
         """Write a new JSON file."""
         require_new(as_path("path", path))
-        write_whole(Path(path), f"{self.model_dump_json()}\n".encode())
+        write_whole(Path(path), self.to_json())
+
+    def to_json(self) -> bytes:
+        """The content of its file."""
+        return pydantic_core.to_json(dict(self), inf_nan_mode="null") + b"\n"
 
 
 class Verdict(NamedTuple):

@@ -9,6 +9,8 @@ from cardenvs.core.stream import Stream, shuffle
 from cardenvs.games.threefour_war.showdown import hand_reward, match_reward
 from cardenvs.games.threefour_war.state import DUMMY_SIZE, FOUR, THREE, State
 
+PUBLIC = True
+
 
 class Constants(NamedTuple):
     """Fitted by maximum likelihood to the winners of matches of `heuristic` against itself."""

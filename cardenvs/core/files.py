@@ -53,14 +53,18 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         write_whole(folder / name, content)
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """If this fails or is killed, any file that was at `path` is still there, and good."""
+def write_whole(path: Path, content: bytes, sync: bool = True) -> None:
+    """If this fails or is killed, any file that was at `path` is still there, and good.
+
+    With `sync`, that holds through a power cut too.
+    """
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

@@ -45,7 +45,9 @@ class Game(Hashable, Protocol):
 
     For its replays it may have `guide(options)`, which gives a `Guide`, and `sum_up(opening, s)`,
     which gives the `Summary` of a finished hand, given the table as it was before the deal too, or
-    None if the cards were thrown in and the same hand is to be dealt again.
+    None if the cards were thrown in and the same hand is to be dealt again. Records are saved far
+    sooner with the kernel `words_key(s)`: a number, under 2**57, that two positions with the same
+    options share only if `move_words` says the same in both.
     """
 
     VERSION: int

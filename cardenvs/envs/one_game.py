@@ -31,9 +31,9 @@ class _Loops:
         one, view = room.action, (np.zeros(1, np.float32), np.zeros(1, np.int8))
         self.first_illegal = bind(loops.first_illegal, tables, one, one, room.illegal, 0, 0, 1)
         self.play = bind(loops.play, tables, one, one)
-        self.follow_rules = bind(
-            rule_follower(game, name), tables, one, room.waiting, one, one, 0, room.waiting
-        )
+        seating, kept = (room.waiting, one, one), (np.zeros((1, 0), np.int8), one)
+        follow = rule_follower(game, name)
+        self.follow_rules = bind(follow, tables, one, *seating, *kept, 0, room.waiting)
         self.results = bind(loops.results, tables, one, one, room.reward, room.win, room.ended)
         self.look = bind(loops.look_one, tables, 0, *view)
 
@@ -67,9 +67,8 @@ class OneGame(Episodes):
             results = self.play(rows, as_array("action", action).reshape(-1))
             return results.rewards.item(), results.endings > 0
         loops.play(tables, rows, raw)
-        if loops.follow_rules(
-            tables, rows, arena.seated, arena.followed, arena.rules, LONGEST_RUN, room.waiting
-        ):
+        seating = arena.seated, arena.followed, arena.rules, arena.moves, arena.moves_made
+        if loops.follow_rules(tables, rows, *seating, LONGEST_RUN, room.waiting):
             arena.play(rows)  # An opponent has to be asked.
         if loops.results(tables, rows, self.seats, room.reward, room.win, room.ended):
             return room.reward.item(), True

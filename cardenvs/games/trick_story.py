@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cardenvs.core.cards import NO_CARD, SUIT, SUIT_NAMES, card_in_words, card_symbol
+from cardenvs.core.compiling import kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.scene import Card, Pile, Summary, counted, listed, player_name
 from cardenvs.games.tricks import GAME, POINT_NAMES, TrickTable
@@ -161,3 +162,9 @@ GAME_IN_WORDS = (
     "Game is for the most card points taken: ten 10, ace 4, king 3, queen 2 and jack 1."
     " In a tie nobody scores it."
 )
+
+
+@kernel
+def words_key(s: TrickTable) -> int:
+    """A move is called the same in every position."""
+    return 0

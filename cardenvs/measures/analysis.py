@@ -10,8 +10,9 @@ from cardenvs.agents import AgentLike
 from cardenvs.agents.base import Player
 from cardenvs.agents.foreign import checked_probabilities
 from cardenvs.envs.aec import CardEnv
+from cardenvs.measures.opinions import DIGITS, network_of
 from cardenvs.measures.playouts import play_out
-from cardenvs.measures.recording import ask, by_name, network_of, question, seat_all
+from cardenvs.measures.recording import ask, question, seat_all
 from cardenvs.records import Analysis, Record, Verdict, read_record
 from cardenvs.view.exports import Replay
 from cardenvs.view.replay import begun, move_names, replay
@@ -65,7 +66,7 @@ def _verdict(analyst: Player, env: CardEnv, played: int, step: int) -> Verdict:
     elif not network:
         (own,) = play_out(env.spec, seen, [choice], DEALS_FOR_VALUE, step)
     value = network.value(seen) if network else own.mean()
-    figures = (round(float(figure), 4) for figure in (value, cost, margin))
+    figures = (round(float(figure), DIGITS) for figure in (value, cost, margin))
     return Verdict(move_names(env)[choice], probabilities, *figures)
 
 
@@ -79,4 +80,4 @@ def _opinion(analyst: Player, env: CardEnv, played: int) -> tuple[int, dict[str,
     if analyst.remembers:  # Its memory moves on only as it acts.
         ask(analyst, env)
     choice = played if np.isclose(chances[played], chances.max()) else int(chances.argmax())
-    return choice, by_name(env, chances)
+    return choice, {name: round(float(chances[a]), DIGITS) for a, name in move_names(env).items()}

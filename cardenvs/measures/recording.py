@@ -9,17 +9,22 @@ import numpy as np
 import cardenvs
 from cardenvs import agents
 from cardenvs.agents import AgentLike
-from cardenvs.agents.base import BaseAgent, Player
+from cardenvs.agents.base import Player
 from cardenvs.batch import integers
+from cardenvs.core.cards import NUM_CARDS
 from cardenvs.core.errors import InputError
+from cardenvs.core.files import write_whole
 from cardenvs.core.records import Array
 from cardenvs.core.sets import members
 from cardenvs.core.stream import check_seed
+from cardenvs.engine import engine
 from cardenvs.envs.aec import CardEnv
 from cardenvs.history import History
 from cardenvs.measures.duplicate import Duplicate, Finished
+from cardenvs.measures.opinions import Annotator, network_of
 from cardenvs.records import Opinion, Record
-from cardenvs.view.replay import move_names, replay
+from cardenvs.specs import Spec
+from cardenvs.view.replay import begun, replay
 
 _SLOT = np.zeros(1, np.int64)
 
@@ -78,47 +83,45 @@ def record_game(
 
 def keep_records(play: Duplicate, folder: Path) -> Iterator[Finished]:
     """Play, and save each game in `folder` as it ends."""
-    arena = play.arena
-    logs: list[list[int]] = [[] for _ in arena.batch.all]
-
-    def note(rows: Array, actions: Array) -> None:
-        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            logs[row].append(action)
-
-    arena.watch = note
+    arena, annotator = play.arena, Annotator(play.arena.spec)
+    arena.keep_moves()
+    folder.mkdir(parents=True, exist_ok=True)
     for finished in play:
-        folder.mkdir(parents=True, exist_ok=True)
         for row, _, deal, seat in zip(*finished, strict=True):
-            env = CardEnv(arena.spec)
-            env.reset(seed=play.seed, options={"deal": deal})
-            for action in logs[row]:
-                env.step(action)
-            logs[row] = []
-            record = annotated(env.record(), [arena.players[i] for i in arena.seated[row]])
-            record.save(folder / f"deal-{deal}-seat-{seat}.json")
+            actions = arena.moves[row, : arena.moves_made[row]]
+            positions, dealer, decks = _retraced(arena.spec, play.seed, deal, actions)
+            players = [arena.players[i] for i in arena.seated[row]]
+            record = Record.model_construct(
+                game=arena.spec.name,
+                options=arena.spec.options,
+                dealer=dealer,
+                decks=decks.tolist(),
+                actions=actions.tolist(),
+                players=[player.name for player in players],
+                opinions=annotator(positions, players),
+            )
+            # Waiting for the disk would take longer than the game, which can be played again.
+            write_whole(folder / f"deal-{deal}-seat-{seat}.json", record.to_json(), sync=False)
         yield finished
 
 
-def network_of(player: Player) -> Any:
-    """Its agent, if that is one of our networks. Another's `value` might be anything."""
-    ours = isinstance(player.agent, BaseAgent) and hasattr(player.agent, "value")
-    return player.agent if ours else None
-
-
-def by_name(env: CardEnv, chances: Array) -> dict[str, float]:
-    return {name: round(float(chances[move]), 4) for move, name in move_names(env).items()}
+def _retraced(spec: Spec, seed: int, deal: int, actions: Array) -> tuple[Array, int, Array]:
+    """The record before each move, the first dealer, and the decks."""
+    loops, tables = engine(spec.game), spec.tables(1)
+    loops.restart(tables, _SLOT, spec.tables(1), np.uint64(seed), np.array([deal]))
+    positions, dealer = np.empty(len(actions), tables.dtype), int(tables["dealer"][0])
+    decks = np.empty((len(actions) + 1, NUM_CARDS), np.int8)
+    deals = loops.retrace_one(tables, actions, positions, decks)
+    return positions, dealer, decks[:deals, : len(spec.cards)]
 
 
 def annotated(record: Record, players: Sequence[Player]) -> Record:
     """With each seat's name, and the opinion behind each move of one of our networks."""
-    networks, opinions = list(map(network_of, players)), {}
-    for step, (env, action) in enumerate(replay(record) if any(networks) else (), 1):
-        if network := networks[env.table.seat]:
-            observation, mask = env.observe(env.agent_selection).values()
-            opinions[str(step)] = Opinion(
-                probabilities=by_name(env, network.probabilities(observation, mask)),
-                value=round(network.value(observation), 4),
-            )
+    game, tables = begun(record), bytearray()
+    for env, action in replay(record, game) if any(map(network_of, players)) else ():
+        tables += env.table.tobytes()
         env.step(action)
+    found = Annotator(game.spec)(np.frombuffer(tables, game.spec.game.STATE), players)
+    opinions = {step: Opinion(**opinion) for step, opinion in found.items()}
     names = [player.name for player in players]
     return record.model_copy(update={"players": names, "opinions": opinions})

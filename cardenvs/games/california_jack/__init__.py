@@ -1,6 +1,7 @@
 """California Jack: a two-player trick-taking game of the All Fours family."""
 
 from cardenvs.core.cards import CARD_NAMES
+from cardenvs.games.trick_story import words_key
 
 from .events import EVENTS, log_deal, log_move
 from .guide import guide

@@ -1,6 +1,7 @@
 """Seven Up, or All Fours: a trick-taking game for two to seven players, with partners."""
 
 from cardenvs.core.cards import CARD_NAMES
+from cardenvs.games.trick_story import words_key
 
 from .events import EVENTS, is_private, log_deal, log_move
 from .guide import guide

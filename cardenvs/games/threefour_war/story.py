@@ -1,6 +1,7 @@
 """ThreeFour War in words: what happened, and what a person may type."""
 
 from cardenvs.core.cards import card_in_words, card_symbol
+from cardenvs.core.compiling import kernel
 from cardenvs.core.game import NOBODY
 from cardenvs.core.records import snapshot
 from cardenvs.core.scene import Beat, player_name
@@ -112,3 +113,9 @@ def move_words(s: State, action: int) -> list[str]:
         PEEK_FOUR: f"peek 4 (at the 4-card dummy, for ${s.price})",
     }
     return [priced.get(action, ACTIONS[action]), ACTIONS[action], *_OTHER_WORDS[action].split(",")]
+
+
+@kernel
+def words_key(s: State) -> int:
+    key: int = (s.stake - s.staked[s.seat]) << 32 | s.price
+    return key

@@ -8,7 +8,7 @@ import numpy as np
 
 import cardenvs.engine
 from cardenvs.agents.kit import kit
-from cardenvs.agents.scripted import any_rule, rule_modules
+from cardenvs.agents.scripted import rule_modules
 from cardenvs.agents.search import SearchAgent
 from cardenvs.agents.uniform import RandomAgent
 from cardenvs.arena import NO_RULE, Arena
@@ -64,7 +64,7 @@ def saves_time(arena: Arena) -> bool:
 class Luck:
     """Follows duplicate play, and measures the luck of the first place in the line-up.
 
-    The agents are never asked again: the rules' moves are worked out, and the others' are noted.
+    The agents are never asked again: the arena keeps their moves.
     """
 
     def __init__(self, play: Duplicate) -> None:
@@ -73,11 +73,9 @@ class Luck:
         """For each set, as the mean over its rotations: the luck, and the same with each hand's
         weighted by the value as it began. A strong agent's luck counts for more when it is behind.
         """
-        self._moves = np.zeros((arena.batch.num_games, 64), np.int8)
-        self._lengths = np.zeros(arena.batch.num_games, np.int64)
         self._blank, self._stack = arena.spec.tables(1), arena.spec.tables(RECORDS)
         self._work = np.zeros(1, REPLAY), np.zeros(_WORK, np.float32)
-        arena.hear = self._note
+        arena.keep_moves()
 
     def measure(self, finished: Finished) -> None:
         for first in range(0, len(finished.rows), _AT_ONCE):
@@ -93,19 +91,12 @@ class Luck:
             finished.seats,
             finished.sets < play.duplicated,
             arena.rules[arena.seated[rows]],
-            self._moves[rows],
+            arena.moves[rows],
             self._stack,
             *self._work,
             terms,
         )
         self.terms[finished.sets] += terms / play.rotations
-        self._lengths[rows] = 0
-
-    def _note(self, rows: Array, actions: Array) -> None:
-        places = self._lengths[rows]
-        if places.max() == self._moves.shape[1]:
-            self._moves = np.hstack([self._moves, self._moves])
-        self._moves[rows, places], self._lengths[rows] = actions, places + 1
 
 
 @kernel
@@ -116,7 +107,7 @@ def _shuffle(s: Table, stream: Stream) -> None:
 @cache
 def _replayer(game: Game, name: str) -> Callable[..., None]:
     rules, open_one = rule_modules(name), engine(game).open_one
-    choose, strongest = any_rule(rules), len(rules) - 1
+    strongest = len(rules) - 1
     measuring: Any = method(game, name)
     value, move_luck, other_deals, _ = measuring
     baseline: Any = kit(name).baseline
@@ -138,7 +129,7 @@ def _replayer(game: Game, name: str) -> Callable[..., None]:
             luck -= value_when_dealt(stack, replay.seat, work) / other_deals
         return luck
 
-    @loop(game, cardenvs.engine, *rules)
+    @loop(game, cardenvs.engine)
     def replay_games(
         blank: Array,
         seed: np.uint64,
@@ -171,10 +162,7 @@ def _replayer(game: Game, name: str) -> Callable[..., None]:
                 seed_stream(replay.stream, replay.stream[0], replay.seat)
                 game.deal(s)
                 while s.seat != NOBODY and has(s.playing, replay.seat):
-                    if rule_of[i, s.seat] == NO_RULE:
-                        action, heard = noted[i, heard] + 0, heard + 1  # The sum widens it.
-                    else:
-                        action = choose(rule_of[i, s.seat], s)
+                    action, heard = noted[i, heard] + 0, heard + 1  # The sum widens it.
                     luck += move_luck(stack, replay, action, work)
                     if replay.moves_made < LONGEST_HAND:
                         replay.moves[replay.moves_made] = action
