@@ -17,23 +17,30 @@ from cardenvs.agents.parts import Baseline
 from cardenvs.batch import Batch
 from cardenvs.core.compiling import inlined, loop
 from cardenvs.core.game import NOBODY, Game, Table
+from cardenvs.core.intrinsics import local_copy
 from cardenvs.core.records import Array
 from cardenvs.core.sets import has
 from cardenvs.core.stream import seed_stream, shuffle
+from cardenvs.core.threads import share_out
 from cardenvs.specs import Spec
 
 REDEALS = 8
 WORLDS = 32
+_LEAST_SHARE = 64
 
 
 def value_baselines(
-    spec: Spec, tables: Array, rows: Array, constants: Constants | None = None
+    spec: Spec, tables: Array, rows: Array, constants: Constants | None = None, threads: int = 1
 ) -> tuple[Array, Array]:
     """The value and the scale for the seat to act, in each of these games."""
     values, scales = np.zeros(len(rows), np.float32), np.ones(len(rows), np.float32)
     if baseline := kit(spec.name).baseline:
         numbers = constants.baseline if constants else baseline.CONSTANTS
-        _value_loop(spec.game, baseline)(tables, rows, numbers, values, scales)
+        evaluate, arguments = (
+            _value_loop(spec.game, baseline),
+            (tables, rows, numbers, values, scales),
+        )
+        share_out(evaluate, arguments, len(rows), threads, _LEAST_SHARE)
     return values, scales
 
 
@@ -60,22 +67,34 @@ def control_variates(
     if baseline := kit(batch.spec.name).baseline:
         numbers = constants.baseline if constants else baseline.CONSTANTS
         measure = _variate_loop(batch.spec.game, baseline)
-        measure(batch.tables, rows, actions, numbers, batch.spec.tables(1), variates)
+        arguments = batch.tables, rows, actions, numbers, variates
+        share_out(measure, arguments, len(rows), batch.threads, _LEAST_SHARE)
     return variates
 
 
 @cache
-def _value_loop(game: Game, baseline: Baseline) -> Callable[..., None]:
+def _value_loop(game: Game, baseline: Baseline) -> Callable[..., int]:
     @loop(game, baseline)
-    def evaluate(tables: Array, rows: Array, constants: Any, values: Array, scales: Array) -> None:
-        for i, row in enumerate(rows):
-            values[i], scales[i] = baseline.value(tables[row], tables[row].seat, constants)
+    def evaluate(
+        tables: Array,
+        rows: Array,
+        constants: Any,
+        values: Array,
+        scales: Array,
+        _: int,
+        start: int,
+        stop: int,
+    ) -> int:
+        for i in range(start, stop):
+            s = tables[rows[i]]
+            values[i], scales[i] = baseline.value(s, s.seat, constants)
+        return 0
 
     return evaluate
 
 
 @cache
-def _variate_loop(game: Game, baseline: Baseline) -> Callable[..., None]:
+def _variate_loop(game: Game, baseline: Baseline) -> Callable[..., int]:
     @inlined
     def add_values(s: Table, seats: int, constants: Any, weight: float, totals: Array) -> None:
         if s.seat == NOBODY and s.playing:
@@ -89,20 +108,28 @@ def _variate_loop(game: Game, baseline: Baseline) -> Callable[..., None]:
 
     @loop(game, baseline)
     def measure(
-        tables: Array, rows: Array, actions: Array, constants: Any, scratch: Array, variates: Array
-    ) -> None:
-        for i, row in enumerate(rows):
-            s, trial = tables[row], scratch[0]
-            scratch[0] = s
+        tables: Array,
+        rows: Array,
+        actions: Array,
+        constants: Any,
+        variates: Array,
+        _: int,
+        start: int,
+        stop: int,
+    ) -> int:
+        for i in range(start, stop):
+            s = tables[rows[i]]
+            trial = local_copy(s)
             game.play(trial, actions[i])
             if not baseline.reveals_cards(s, trial):
                 continue
             add_values(trial, s.playing, constants, 1.0, variates[i])
             for redeal in range(REDEALS):
-                scratch[0] = s
+                trial = local_copy(s)
                 baseline.redeal(trial, s.action_stream)
                 seed_stream(trial.shuffles, s.action_stream[0], redeal)
                 game.play(trial, actions[i])
                 add_values(trial, s.playing, constants, -1 / REDEALS, variates[i])
+        return 0
 
     return measure

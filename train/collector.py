@@ -44,6 +44,7 @@ class Collector:
         encoder: In place of that, the `encoder` of an agent from `new_agent`, for its own input.
         baseline: Whether values are relative to the game's privileged value baseline.
         control_variate: Whether to take the luck of the cards off the rewards.
+        threads: How many share the games and their encoding. It changes no result.
         **options: The game's options.
 
     Attributes:
@@ -65,6 +66,7 @@ class Collector:
         encoder: Encoder | None = None,
         baseline: bool = False,
         control_variate: bool = False,
+        threads: int = 1,
         **options: Any,
     ) -> None:
         if not isinstance(variants, Sequence) or not all(isinstance(v, Mapping) for v in variants):
@@ -75,7 +77,7 @@ class Collector:
         self.specs = [Spec(game, {**options, **variant}) for variant in variants or [{}]]
         if encoding != "raw":
             require_one_layout(self.specs, self.spec)
-        self.batch = Batch(max(self.specs, key=lambda spec: spec.num_players), games)
+        self.batch = Batch(max(self.specs, key=lambda spec: spec.num_players), games, threads)
         self.encoder = encoder or Encoder(self.spec.raw)
         self.baseline, self.control_variate = baseline, control_variate
         self.opponents = (
@@ -85,13 +87,14 @@ class Collector:
 
     @classmethod
     def from_config(cls, config: Config, **settings: Any) -> Self:
-        """Make one with a config's game, options, variants, games, seed, opponent and encoding.
+        """Make one with a config's game, options, variants, opponent, encoding and the like.
 
         Args:
             config: The config that a learner was given.
             **settings: Further arguments for `Collector`, such as `baseline`.
         """
         given: dict[str, Any] = {"opponent": config.pool() or None, "variants": config.variants}
+        given["threads"] = config.threads
         if config.encoding and "encoder" not in settings:
             settings = {"encoding": config.encoding} | settings
         return cls(config.game, config.games, config.seed, **given | settings, **config.options)
@@ -214,7 +217,8 @@ class Collector:
     ) -> tuple[Array, Array]:
         batch, rows = batch or self.batch, self.batch.all if rows is None else rows
         if self.baseline:
-            return value_baselines(batch.spec, batch.tables, rows, self.encoder.constants)
+            constants = self.encoder.constants
+            return value_baselines(batch.spec, batch.tables, rows, constants, batch.threads)
         return np.zeros(len(rows), np.float32), np.ones(len(rows), np.float32)
 
     def rollout_bytes(self, moves: int) -> int:
@@ -251,8 +255,9 @@ class Collector:
         return self.batch.step(still.astype(np.int64), active=still)
 
     def _turn(self, rows: Array, raw: Array, masks: Array, seats: Array, lookahead: bool) -> Turn:
-        seen, masks = self.spec.encode_trusted(raw, masks)
-        return Turn(self.encoder(seen), masks, rows, seats, self.episodes[rows], lookahead)
+        seen, masks = self.spec.encode_trusted(raw, masks, self.batch.threads)
+        seen = self.encoder(seen, threads=self.batch.threads)
+        return Turn(seen, masks, rows, seats, self.episodes[rows], lookahead)
 
     def _raw_actions(self, batch: Batch, rows: Array, actions: Array) -> Array:
         return self.spec.decode(batch.tables, rows, integers("actions", actions, len(rows)))

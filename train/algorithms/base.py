@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self, cast
 
 import numpy as np
+import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor
@@ -68,6 +69,7 @@ class Algorithm(BaseAlgorithm):
         """The env's, set to suit the policy, which may have been trained elsewhere."""
         require_self_play(self)
         collector = cast(SelfPlayEnv, self.env).collector
+        collector.batch.threads = torch.get_num_threads()
         if architecture := getattr(self.policy, "architecture", None):
             collector.encoder, collector.baseline = architecture.encoder, architecture.baseline
         else:

@@ -1,17 +1,23 @@
 """MaskablePPO for self-play. Only the gathering of experience differs: the update is SB3's own."""
 
+from functools import partial
 from typing import Any, Self
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor
 
+from cardenvs.agents.inference import CompiledNetwork
+from cardenvs.agents.sampling import sample, softmax
 from cardenvs.batch import Step
 from cardenvs.configs.training import Config
+from cardenvs.core.records import Array
 from cardenvs.train.algorithms.base import Algorithm, common_settings, require_self_play
 from cardenvs.train.algorithms.policy import CardPolicy, Encoded
 from cardenvs.train.algorithms.seat_buffer import SeatBuffer
+from cardenvs.train.collector import Collector
 from cardenvs.train.rollouts import Turn
 from cardenvs.train.self_play import SelfPlayEnv
 
@@ -54,6 +60,10 @@ class SelfPlayPPO(MaskablePPO, Algorithm):
         collector, ours = self._collector(), isinstance(self.policy, CardPolicy)
         before, going = collector.last, True
 
+        compiled = (
+            CompiledNetwork.of(self.policy.network) if type(self.policy) is CardPolicy else None
+        )
+
         @torch.no_grad()
         def decide(turn: Turn) -> tuple[Tensor, ...]:
             seen: Any = torch.from_numpy(turn.observations).to(self.device)
@@ -70,8 +80,20 @@ class SelfPlayPPO(MaskablePPO, Algorithm):
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
         callback.on_rollout_start()
-        rollout = collector.collect(decide, n_rollout_steps, told_to_stop)
+        rollout = collector.collect(
+            partial(_decide, compiled, collector) if compiled else decide,
+            n_rollout_steps,
+            told_to_stop,
+        )
         if going:
             rollout_buffer.fill(rollout, collector.random, ours)
             callback.on_rollout_end()
         return going
+
+
+def _decide(network: CompiledNetwork, collector: Collector, turn: Turn) -> tuple[Array, ...]:
+    rows = np.arange(len(turn.games))
+    logits, values = network(turn.observations, rows >= 0, collector.batch.threads)
+    chances = softmax(logits, turn.action_masks)
+    actions = sample(chances, collector.stream)
+    return actions, np.log(chances[rows, actions]), values

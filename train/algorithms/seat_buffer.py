@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 from stable_baselines3.common.buffers import BaseBuffer
+from torch import Tensor
 
-from cardenvs.core.records import Array
 from cardenvs.train.algorithms.policy import Encoded
 from cardenvs.train.rollouts import Rollout
 
@@ -27,21 +27,20 @@ class SeatBuffer(MaskableRolloutBuffer):
         self.reset()
 
     def reset(self) -> None:
-        self._columns: tuple[Array, ...] = ()
+        self._columns: list[Tensor] = []
 
     def fill(self, rollout: Rollout, shuffler: np.random.Generator, encoded: bool) -> None:
         self.values, self._shuffler, self._encoded = rollout.values, shuffler, encoded
         self.advantages = rollout.advantages(self.gae_lambda, self.gamma)
         self.returns = self.advantages + self.values
         decided = rollout.observations, rollout.actions, self.values, rollout.log_probs
-        self._columns = (*decided, self.advantages, self.returns, rollout.action_masks)
+        columns = *decided, self.advantages, self.returns, rollout.action_masks
+        self._columns = [torch.from_numpy(column).to(self.device) for column in columns]
 
     def get(  # type: ignore[override]
         self, batch_size: int | None = None
     ) -> Generator[MaskableRolloutBufferSamples, None, None]:
-        order = self._shuffler.permutation(len(self.values))
-        for rows in np.array_split(order, max(len(order) // (batch_size or len(order)), 1)):
-            seen, *rest = (
-                torch.from_numpy(part.take(rows, axis=0)).to(self.device) for part in self._columns
-            )
+        order = torch.from_numpy(self._shuffler.permutation(len(self.values))).to(self.device)
+        for rows in order.tensor_split(max(len(order) // (batch_size or len(order)), 1)):
+            seen, *rest = (column.index_select(0, rows) for column in self._columns)
             yield MaskableRolloutBufferSamples(Encoded(seen) if self._encoded else seen, *rest)  # type: ignore[arg-type]
