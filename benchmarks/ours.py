@@ -6,13 +6,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-import pyspiel
 
 import cardenvs
-import cardenvs.envs.openspiel
 from benchmarks.timing import Work, repeated
 from cardenvs import agents
 from cardenvs.agents.uniform import RandomAgent
+from cardenvs.batch import Batch, Step
 from cardenvs.configs.training import read_config
 from cardenvs.core.records import Array
 from cardenvs.envs.sb3 import CardVecEnv
@@ -41,21 +40,46 @@ def aec(env: Any) -> Work:
     return episodes
 
 
-def batch(game: str, games: int, reads_history: bool = False, **settings: Any) -> Work:
+def _under_way(game: str, games: int, **settings: Any) -> tuple[Batch, Step, RandomAgent]:
+    """Games that begin together would otherwise stay at the same stage, which flatters the rate."""
     tables = cardenvs.make_batch(game, games, **settings)
     step, agent = tables.reset(seed=0), RandomAgent("random", tables.spec, 0)
-
-    def move() -> None:
-        nonlocal step
-        step = tables.step(agent.act(step.observation, step.action_mask))
-        if reads_history:
-            tables.history(step.seat)
-
-    # Games that begin together would otherwise stay at the same stage, which flatters the rate.
     head_start = np.random.default_rng(0).integers(64, size=games)
     for turn in range(64):
         step = tables.step(agent.act(*step[:2]), active=turn < head_start)
+    return tables, step, agent
+
+
+def batch(
+    game: str, games: int, out: bool = False, reads_history: bool = False, **settings: Any
+) -> Work:
+    tables, step, agent = _under_way(game, games, **settings)
+
+    def move() -> None:
+        nonlocal step
+        step = tables.step(agent.act(step.observation, step.action_mask), out=step if out else None)
+        if reads_history:
+            tables.history(step.seat)
+
     return repeated(move, games, times=max(20_000 // (games + 100), 1))
+
+
+def steps_alone(game: str, games: int, threads: int) -> Work:
+    """The same 100 steps again and again, with actions that were chosen beforehand."""
+    tables, step, agent = _under_way(game, games, threads=threads)
+    records, script = tables.tables.view(np.uint8), []
+    start = records.copy()
+    for _ in range(100):
+        script.append(agent.act(*step[:2]))
+        tables.step(script[-1], out=step)
+
+    def again() -> int:
+        records[:] = start
+        for actions in script:
+            tables.step(actions, out=step)
+        return games * len(script)
+
+    return again
 
 
 def playouts(game: str) -> Work:
@@ -64,8 +88,8 @@ def playouts(game: str) -> Work:
     return lambda: tables.play_at_random()[1]
 
 
-def training(game: str, opponent: str | None = None, **changes: Any) -> Work:
-    learner = SB3Learner(read_config(game).changed({"device": "cpu", **changes}), opponent)
+def training(config: str, opponent: str | None = None, **changes: Any) -> Work:
+    learner = SB3Learner(read_config(config).changed({"device": "cpu", **changes}), opponent)
     return repeated(
         lambda: learner.learn(1), learner.config.games * learner.config.rollout, times=1
     )
@@ -92,6 +116,10 @@ def tournament_table(game: str) -> Work:
 
 def openspiel_hands(game: str) -> Work:
     """Random hands through the adapter, in moves, with the dealing counted."""
+    import pyspiel  # Here, so that the rest needs no OpenSpiel.
+
+    import cardenvs.envs.openspiel  # noqa: F401
+
     spiel_game, pick = pyspiel.load_game(f"cardenvs_{game}"), random.Random(0).choice
 
     def hand() -> int:
@@ -123,14 +151,14 @@ def positions(game: str, number: int) -> tuple[Array, Array]:
     return step.observation, step.action_mask
 
 
-def acting(game: str, name: str, batched: bool) -> Work:
+def acting(game: str, name: str, batched: bool, rows: int = 1024) -> Work:
     with warnings.catch_warnings(action="ignore"):
         agent = agents.load(name, game, 0)
-    observations, masks = positions(game, 1024)
+    observations, masks = positions(game, rows)
     if batched:
         return repeated(lambda: agent.act(observations, masks), len(masks), times=1)
-    rows = list(zip(observations, masks, strict=True))
-    return lambda: len([agent.act(*row) for row in rows])
+    views = list(zip(observations, masks, strict=True))
+    return lambda: len([agent.act(*view) for view in views])
 
 
 def simulations(game: str) -> Work:

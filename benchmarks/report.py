@@ -4,15 +4,27 @@ import os
 import platform
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from benchmarks.suite import Comparison, Row
 from docs.tables import markdown
 
 TITLES = ("California Jack", "ThreeFour War", "Seven Up")
 _LIBRARIES = ("numba", "torch", "pettingzoo", "open-spiel", "pgx", "jax")
+
+
+class Comparison(NamedTuple):
+    interface: str
+    ours: list[float]
+    peer: str
+    theirs: list[float]
+
+
+class Row(NamedTuple):
+    label: str
+    figures: list[float | None]
+    """For each game."""
 
 
 def short(figure: float | None) -> str:
@@ -26,10 +38,14 @@ def _ratios(comparison: Comparison) -> list[float]:
     return [a / b for a, b in zip(comparison.ours, comparison.theirs, strict=True)]
 
 
+def versions(*libraries: str) -> str:
+    named = (f"{name} {version(name)}" for name in libraries)
+    return ", ".join([f"Python {platform.python_version()}", *named])
+
+
 def machine() -> str:
-    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     system = f"{platform.machine()} {platform.system()} with {os.cpu_count()} cores"
-    return f"Measured on {system}: Python {platform.python_version()}, {libraries}."
+    return f"Measured on {system}: {versions(*_LIBRARIES)}."
 
 
 def comparison_table(comparisons: list[Comparison]) -> str:

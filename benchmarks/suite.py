@@ -4,10 +4,11 @@ import copy
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import cardenvs
 from benchmarks import footprint, ours, peers
+from benchmarks.report import Comparison, Row
 from benchmarks.time_to_strength import result_path
 from benchmarks.timing import Work, rate, repeated
 from cardenvs import agents
@@ -23,19 +24,6 @@ from benchmarks.timing import rate
 works = [[batch(game, {size}, threads=threads) for game in {games}] for threads in (2, 1)]
 print([[rate(work, {seconds}, time.perf_counter) for work in each] for each in works])
 """
-
-
-class Comparison(NamedTuple):
-    interface: str
-    ours: list[float]
-    peer: str
-    theirs: list[float]
-
-
-class Row(NamedTuple):
-    label: str
-    figures: list[float | None]
-    """For each game."""
 
 
 class Suite:

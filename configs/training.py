@@ -162,10 +162,12 @@ class Config(Settings):
     check_games: int = Field(1000, ge=1, le=1_000_000, description="Games in a strength check")
     keep_policies: bool = Field(False, description="Keep the policy of every check, in `policies/`")
     device: str = Field("auto", description="`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if any")
-    bfloat16: bool = Field(
-        False, description="Train in it: faster for wide layers, if the processor has it built in"
+    bfloat16: bool | None = Field(
+        None, description="Train in it. By default it is used where it is quicker"
     )
-    threads: int = Field(2, ge=1, le=256, description="For torch, up to the cores that there are")
+    threads: int = Field(
+        2, ge=1, le=256, description="For the games and for torch, up to the cores that there are"
+    )
 
     @field_validator("algorithm", "network", "opponent", "start_from", mode="before")
     @classmethod

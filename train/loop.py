@@ -86,6 +86,12 @@ class TrainingLoop:
                 self._check(folder, logger)
             bar.update(task, status=self._status())
 
+    def agent(self) -> Any:
+        """The policy so far. If the network is ours, it plays just as the saved one will."""
+        agent = self.learner.agent()
+        ours = type(agent) is NeuralAgent and agent.architecture.network is None
+        return agent.frozen() if ours else agent  # type: ignore[attr-defined]
+
     def publish(self, folder: Path) -> None:
         """Write the latest checkpoint's policy and curve where users look for them."""
         config, agent, name = self.config, self.learner.agent(), checkpoints.step_name(self.steps)
@@ -115,7 +121,7 @@ class TrainingLoop:
 
     def _check(self, folder: Path, logger: Logger) -> None:
         """Measure the policy's strength, and save the run."""
-        config, agent = self.config, self.learner.agent()
+        config, agent = self.config, self.agent()
         # An SB3 model's spaces say how to play it, and our own agents encode for themselves.
         must_say = hasattr(agent, "act") and not isinstance(agent, BaseAgent)
         if config.encoding == "features" != getattr(agent, "encoding", "raw") and must_say:

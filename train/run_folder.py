@@ -99,6 +99,8 @@ def resumed_config(
     config = Config.check(saved.model_dump() | edits, "config key")
     # With the variants named, an option that is only given again changes no table.
     config = config.changed({"variants": config.variants, **changes})
+    if config.bfloat16 is None:  # It was chosen as the run began.
+        config = config.changed({"bfloat16": saved.bfloat16})
     before = _values(saved)
     for key, value in _values(config).items():
         if value != before[key] and key not in MAY_CHANGE:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from os import PathLike
 
 import torch
+from llvmlite.binding import get_host_cpu_features
 
 from cardenvs import agents
 from cardenvs.agents.architecture import Architecture
@@ -17,6 +18,9 @@ from cardenvs.core.errors import InputError, UntrainedRulesWarning
 from cardenvs.core.importing import import_object
 from cardenvs.core.threads import cores
 from cardenvs.specs import Spec
+
+_GAIN_FROM_BFLOAT16 = ("ppo", "mmd", "foresight", "aggrevated")
+_WIDE = 96
 
 
 def new_agent(config: Config) -> NeuralAgent:
@@ -64,6 +68,24 @@ def shaped_by(config: Config, start: NeuralAgent | None) -> Config:
             raise InputError(f"{key}={wanted!r} needs a new network, or a start_from that has it")
     own = {"baseline": config.baseline, "move_width": shape["move_width"] or config.move_width}
     return config.changed(shape | own)
+
+
+def with_precision(config: Config) -> Config:
+    """The config with `bfloat16` settled. It pays for wide layers, where it is built in."""
+    if config.bfloat16 is not None:
+        return config
+    suited = config.algorithm in _GAIN_FROM_BFLOAT16 and config.network is None
+    quicker = suited and min(config.layers) >= _WIDE and _has_bfloat16(find_device(config.device))
+    return config.changed({"bfloat16": quicker})
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """A GPU's time goes in starting each operation, so that casts only add to it."""
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    # oneDNN also counts an x86 processor on which it can only emulate it.
+    emulated = get_host_cpu_features().get("avx512bf16") is False
+    return torch.ops.mkldnn._is_mkldnn_bf16_supported() and not emulated
 
 
 def find_device(name: str) -> torch.device:

@@ -20,7 +20,13 @@ from cardenvs.train.algorithms.learner import SB3Learner
 from cardenvs.train.curve import Point
 from cardenvs.train.learners import is_ours
 from cardenvs.train.loop import Callback, TrainingLoop
-from cardenvs.train.starting import load_network, shaped_by, start_of, torch_settings
+from cardenvs.train.starting import (
+    load_network,
+    shaped_by,
+    start_of,
+    torch_settings,
+    with_precision,
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,7 @@ def train(
         folders.require_unused(folder)
     if not (folder / "policy.json").exists() and is_ours(settings):
         settings = shaped_by(settings, start_of(settings))
+    settings = with_precision(settings)
 
     with interruptible(), torch_settings(settings.threads, settings.device):
         # A new run claims its folder only once its learner is made, so a slip leaves nothing.
@@ -98,10 +105,10 @@ def train(
                     loop.publish(folder)
     if stop.is_set():
         raise KeyboardInterrupt(f"saved in {folder}; add --resume to go on")
-    learner, agent, model = loop.learner, loop.learner.agent(), None
+    learner, agent, model = loop.learner, loop.agent(), None
     if isinstance(learner, SB3Learner):
         learner.network.load_state_dict(learner.average.state_dict())
-        model, agent.name = learner.model, str(folder)  # type: ignore[attr-defined]
+        model, agent.name = learner.model, str(folder)
     return Run(folder, settings, model, agent, loop.curve, learner)
 
 

@@ -24,7 +24,7 @@ from cardenvs.train.algorithms.base import Algorithm
 from cardenvs.train.algorithms.optimizers import optimizer_tensors, restore_optimizer
 from cardenvs.train.collector import require_one_layout
 from cardenvs.train.self_play import SelfPlayEnv
-from cardenvs.train.starting import find_device, shaped_by, start_of, tables_of
+from cardenvs.train.starting import find_device, shaped_by, start_of, tables_of, with_precision
 
 STATE = "learner.safetensors"
 _GROUPS = ("network", "average", "collector", "algorithm", "optimizer", "constants")
@@ -49,7 +49,7 @@ class SB3Learner:
         self, config: Config, opponent: Opponents | None = None, start: NeuralAgent | None = None
     ) -> None:
         self._device, start = find_device(config.device), start or start_of(config)
-        self.config = config = shaped_by(config, start)
+        self.config = config = with_precision(shaped_by(config, start))
         self._architecture = Architecture.of(config, start.encoder.constants if start else None)
         _require_room(config, self._architecture)
         self.env = SelfPlayEnv(
@@ -108,7 +108,7 @@ class SB3Learner:
         config, rollout = self.config, self.config.games * self.config.rollout
         self.model.anneal(config, 1 / math.sqrt(1 + self.steps / config.decay_steps))
         # The seed is for dropout and the like. Only oneDNN is quick at bfloat16.
-        with seeded(hash((config.seed, self.steps)), self._device), onednn(config.bfloat16):
+        with seeded(hash((config.seed, self.steps)), self._device), onednn(bool(config.bfloat16)):
             self.model.learn(rollout, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         if not all(weights.isfinite().all() for weights in self.network.parameters()):
             raise FloatingPointError(f"training diverged at step {self.steps:,}")

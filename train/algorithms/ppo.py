@@ -59,7 +59,6 @@ class SelfPlayPPO(MaskablePPO, Algorithm):
     ) -> bool:
         collector, ours = self._collector(), isinstance(self.policy, CardPolicy)
         before, going = collector.last, True
-
         compiled = (
             CompiledNetwork.of(self.policy.network) if type(self.policy) is CardPolicy else None
         )

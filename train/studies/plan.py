@@ -111,7 +111,9 @@ class Plan(Settings):
         fixed = {"seed": seed, "clock": "cpu", "threads": 1, "check_every": MAX_STEPS, **budget}
         base = self.shared()
         try:
-            return base.changed(self.all_arms()[arm]).changed(fixed)
+            config = base.changed(self.all_arms()[arm])
+            # Left to choose itself, it could differ between arms, and between workers.
+            return config.changed(fixed | {"bfloat16": bool(config.bfloat16)})
         except InputError as error:
             raise InputError(f"in the arm {arm}: {error}") from None
 

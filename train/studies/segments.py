@@ -80,7 +80,7 @@ def _read(folder: Path, paths: list[Path]) -> Files:
 
 
 def _measure(loop: TrainingLoop, measuring: Measuring) -> Check:
-    (spec, opponents, games, deals), agent = measuring, loop.learner.agent()
+    (spec, opponents, games, deals), agent = measuring, loop.agent()
     with warnings.catch_warnings(action="ignore", category=UntrainedRulesWarning):
         settings = {"games": games, "seeds": deals, "adjust": False, **spec.options}
         report = evaluate(spec.name, agent, opponents.values(), **settings)
