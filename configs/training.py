@@ -161,7 +161,9 @@ class Config(Settings):
     )
     check_games: int = Field(1000, ge=1, le=1_000_000, description="Games in a strength check")
     keep_policies: bool = Field(False, description="Keep the policy of every check, in `policies/`")
-    device: str = Field("auto", description="`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if any")
+    device: str = Field(
+        "auto", description="`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU where one is quicker"
+    )
     bfloat16: bool | None = Field(
         None, description="Train in it. By default it is used where it is quicker"
     )

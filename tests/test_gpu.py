@@ -11,9 +11,10 @@ from tests.helpers import CJ, MINI, ROOT, SEVEN, TINY, WAR, positions, weights
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
-from cardenvs.train import evaluate, exploit, load_model, study, train  # noqa: E402
+from cardenvs.train import Config, SB3Learner, evaluate, exploit, load_model, study, train  # noqa: E402
 
 SMALL = TINY | {"replay": 2, "reservoir": 50, "response_steps": 512, "payoff_games": 8}
+SMALL |= {"device": "cuda"}
 
 
 @pytest.mark.parametrize(
@@ -32,10 +33,9 @@ SMALL = TINY | {"replay": 2, "reservoir": 50, "response_steps": 512, "payoff_gam
 def test_a_run_resumes_exactly_and_goes_on_without_the_gpu(game, settings, tmp_path, monkeypatch):
     shutil.copy(ROOT / "tests/data/outsider.py", tmp_path)
     monkeypatch.chdir(tmp_path)
-    torch.cuda.reset_peak_memory_stats()
-    before = torch.cuda.memory_allocated()
     straight = train(game, "straight", steps=1280, **SMALL | settings)
-    assert torch.cuda.max_memory_allocated() > before  # It is the default device.
+    if settings.get("algorithm") != "psro":
+        assert next(straight.learner.agent().network.parameters()).is_cuda
     train(game, "half", steps=768, **SMALL | settings)
     train(game, "half", resume=True, steps=1280, progress=False)
     assert weights("half") == weights("straight")
@@ -48,8 +48,13 @@ def test_a_run_resumes_exactly_and_goes_on_without_the_gpu(game, settings, tmp_p
         assert run.curve[-1].steps >= steps
 
 
+def test_by_default_only_a_large_network_goes_there():
+    for layers, wanted in (([64, 64], "cpu"), ([1024, 1024], "cuda")):
+        assert SB3Learner(Config(game=WAR, games=16, layers=layers)).model.device.type == wanted
+
+
 def test_it_learns(tmp_path):
-    train(CJ, tmp_path, steps=200_000, rollout=8, check_games=4, episode="hand", progress=False)
+    train(CJ, tmp_path, steps=200_000, rollout=8, check_games=4, episode="hand", device="cuda")
     assert evaluate(CJ, tmp_path, "random", games=1000, episode="hand").results[0].reward.low > 1.5
 
 

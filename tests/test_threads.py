@@ -68,9 +68,10 @@ def test_a_collector_gives_the_same_rollout():
         collector = Collector(WAR, 600, seed=0, threads=threads, **aids)
         return collector.collect(lambda turn: turn.action_masks.argmax(axis=1), moves=8)
 
-    for name, column in vars(shared := rollout(2)).items():
+    shared, alone = rollout(2), rollout(1)
+    for name, column in vars(shared).items():
         if not name.startswith("_"):
-            np.testing.assert_array_equal(column, getattr(rollout(1), name))
+            np.testing.assert_array_equal(column, getattr(alone, name))
     assert shared.rewards.any()
 
 

@@ -137,7 +137,9 @@ class Collector:
         whole_number("moves", moves, 1, max(MAX_ROLLOUT // games, 1))
         require_memory(f"a rollout of {games * moves:,} decisions", self.rollout_bytes(moves))
         size = games * (moves + batch.num_players)
-        writer = RolloutWriter(size, games, batch.num_players, len(self.spec.actions))
+        writer = RolloutWriter(
+            size, games, batch.num_players, len(self.spec.actions), batch.threads
+        )
         self.reseed()
         for _ in range(moves):
             turn = self._turn(batch.all, *self.last[:3], lookahead=False)

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cardenvs.core.compiling import loop
+from cardenvs.core.intrinsics import copy_into
 from cardenvs.core.records import Array
+from cardenvs.core.threads import share_out
 
 NONE = -1
+_LEAST_SHARE = 256
 
 
 class Turn(NamedTuple):
@@ -139,12 +142,14 @@ class Rollout(Decisions):
 class RolloutWriter:
     """Takes decisions and rewards in the order of play, and gives each reward to its seat."""
 
-    def __init__(self, size: int, games: int, players: int, num_actions: int) -> None:
+    def __init__(
+        self, size: int, games: int, players: int, num_actions: int, threads: int = 1
+    ) -> None:
         integers, floats = np.zeros((4, size), np.int64), np.zeros((5, size), np.float32)
         view = np.zeros((size, 0), np.float32), np.zeros((size, num_actions), np.int8)
         ends = np.zeros(size, np.bool_), np.full(size, NONE)
         columns: list[Any] = [*view, *integers, *floats, *ends]
-        self.rows, self.length = Decisions(*columns), 0
+        self.rows, self.length, self._threads = Decisions(*columns), 0, threads
         self.waiting = np.full((games, players), NONE)
         """For [game, seat]: the row of its latest decision, until its next one or its end."""
 
@@ -171,7 +176,8 @@ class RolloutWriter:
             narrow = rows.observations[: self.length]
             rows.observations = np.zeros((len(rows.actions), width), np.float32)
             rows.observations[: self.length, : narrow.shape[1]] = narrow
-        rows.observations[place, :width] = turn.observations
+        copying = np.ascontiguousarray(turn.observations, np.float32), rows.observations[place]
+        share_out(_copy_rows, copying, len(new), self._threads, _LEAST_SHARE)
         for field, column in zip(fields(rows)[1:], (*turn[1:5], *columns), strict=False):
             getattr(rows, field.name)[place] = column
         self.length += len(new)
@@ -179,6 +185,13 @@ class RolloutWriter:
 
     def pay(self, games: Array, rewards: Array, terminated: Array) -> None:
         _pay(games, rewards, terminated, self.waiting, self.rows.rewards, self.rows.terminated)
+
+
+@loop()
+def _copy_rows(source: Array, target: Array, _: int, start: int, stop: int) -> int:
+    for row in range(start, stop):
+        copy_into(target[row], 0, source[row], source.shape[1])
+    return 0
 
 
 @loop()

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from os import PathLike
 
 import torch
@@ -13,7 +14,7 @@ from cardenvs import agents
 from cardenvs.agents.architecture import Architecture
 from cardenvs.agents.networks import onednn
 from cardenvs.agents.neural import NeuralAgent
-from cardenvs.configs.training import Config
+from cardenvs.configs.training import ALL_ACTIONS, Config
 from cardenvs.core.errors import InputError, UntrainedRulesWarning
 from cardenvs.core.importing import import_object
 from cardenvs.core.threads import cores
@@ -21,6 +22,8 @@ from cardenvs.specs import Spec
 
 _GAIN_FROM_BFLOAT16 = ("ppo", "mmd", "foresight", "aggrevated")
 _WIDE = 96
+_INPUTS = 200  # About how many features each game has.
+_GPU_PRODUCTS = 150_000_000  # Where `benchmarks.scaling` finds that a GPU draws level.
 
 
 def new_agent(config: Config) -> NeuralAgent:
@@ -35,7 +38,7 @@ def new_agent(config: Config) -> NeuralAgent:
     )
     network = start.network if start else architecture.build(config.seed)
     played = config.temperature, tables_of(config)
-    network = network.to(find_device(config.device)).eval()
+    network = network.to(device_for(config)).eval()
     return NeuralAgent("policy", config.seed, architecture, network, *played)
 
 
@@ -75,7 +78,7 @@ def with_precision(config: Config) -> Config:
     if config.bfloat16 is not None:
         return config
     suited = config.algorithm in _GAIN_FROM_BFLOAT16 and config.network is None
-    quicker = suited and min(config.layers) >= _WIDE and _has_bfloat16(find_device(config.device))
+    quicker = suited and min(config.layers) >= _WIDE and _has_bfloat16(device_for(config))
     return config.changed({"bfloat16": quicker})
 
 
@@ -86,6 +89,14 @@ def _has_bfloat16(device: torch.device) -> bool:
     # oneDNN also counts an x86 processor on which it can only emulate it.
     emulated = get_host_cpu_features().get("avx512bf16") is False
     return torch.ops.mkldnn._is_mkldnn_bf16_supported() and not emulated
+
+
+def device_for(config: Config) -> torch.device:
+    """`auto` leaves our network on the CPU if a gradient step is too small to keep a GPU busy."""
+    rows = config.games if config.algorithm in ALL_ACTIONS else config.batch_size
+    products = rows * sum(a * b for a, b in pairwise([_INPUTS, *config.layers]))
+    small = config.device == "auto" and config.network is None and products < _GPU_PRODUCTS
+    return find_device("cpu" if small else config.device)
 
 
 def find_device(name: str) -> torch.device:
@@ -107,7 +118,8 @@ def torch_settings(threads: int, device: str = "cpu") -> Iterator[None]:
     insist = find_device(device).type == "cuda" and not torch.are_deterministic_algorithms_enabled()
     torch.set_num_threads(min(threads, cores()))
     if insist:
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # As cuBLAS asks, to repeat.
+        if torch.__version__ < "2.10":  # Later ones repeat without it, and it slows each product.
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
     try:
         with onednn(False):

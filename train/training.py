@@ -21,6 +21,7 @@ from cardenvs.train.curve import Point
 from cardenvs.train.learners import is_ours
 from cardenvs.train.loop import Callback, TrainingLoop
 from cardenvs.train.starting import (
+    device_for,
     load_network,
     shaped_by,
     start_of,
@@ -89,7 +90,8 @@ def train(
         settings = shaped_by(settings, start_of(settings))
     settings = with_precision(settings)
 
-    with interruptible(), torch_settings(settings.threads, settings.device):
+    device = str(device_for(settings)) if is_ours(settings) else settings.device
+    with interruptible(), torch_settings(settings.threads, device):
         # A new run claims its folder only once its learner is made, so a slip leaves nothing.
         loop = None if resume else TrainingLoop(settings, folder, callback)
         with folders.claimed(folder):

@@ -165,7 +165,9 @@ def _no_aliasing(_: Any) -> Any:
 
 def _pointer_to(_: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return cgutils.alloca_once_value(builder, args[0])
+        place = cgutils.alloca_once(builder, context.get_data_type(value))
+        context.pack_value(builder, value, args[0], place)
+        return place
 
     return types.CPointer(value)(value), build
 

@@ -13,6 +13,7 @@ from cardenvs.train.algorithms.base import Algorithm, common_settings, require_s
 from cardenvs.train.algorithms.policy import CardPolicy, Encoded
 from cardenvs.train.collector import Collector
 from cardenvs.train.self_play import SelfPlayEnv
+from cardenvs.train.starting import device_for
 
 TEMPERING = 0.6  # Actions are learnt about by this power of their probability.
 GAIN = 10.0  # Makes an action's advantage, in scales, about as large as PPO's normalised ones.
@@ -57,7 +58,7 @@ class AllActions(Algorithm):
             env,
             vf_coef=config.value_weight,
             policy_kwargs=common_settings(config, env)["policy_kwargs"],
-            device=config.device,
+            device=device_for(config),
             **settings,
         )
 

@@ -16,6 +16,7 @@ from cardenvs.configs.training import Config
 from cardenvs.core.errors import InputError
 from cardenvs.train.collector import Collector
 from cardenvs.train.self_play import SelfPlayEnv
+from cardenvs.train.starting import device_for
 
 
 class Algorithm(BaseAlgorithm):
@@ -98,6 +99,6 @@ def common_settings(config: Config, env: SelfPlayEnv) -> dict[str, Any]:
     return {
         "batch_size": config.batch_size,
         "gamma": 1.0,
-        "device": config.device,
+        "device": device_for(config),
         "policy_kwargs": fixed | config.model_dump(include=keys),
     }

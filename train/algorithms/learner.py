@@ -24,7 +24,7 @@ from cardenvs.train.algorithms.base import Algorithm
 from cardenvs.train.algorithms.optimizers import optimizer_tensors, restore_optimizer
 from cardenvs.train.collector import require_one_layout
 from cardenvs.train.self_play import SelfPlayEnv
-from cardenvs.train.starting import find_device, shaped_by, start_of, tables_of, with_precision
+from cardenvs.train.starting import device_for, shaped_by, start_of, tables_of, with_precision
 
 STATE = "learner.safetensors"
 _GROUPS = ("network", "average", "collector", "algorithm", "optimizer", "constants")
@@ -48,8 +48,9 @@ class SB3Learner:
     def __init__(
         self, config: Config, opponent: Opponents | None = None, start: NeuralAgent | None = None
     ) -> None:
-        self._device, start = find_device(config.device), start or start_of(config)
+        start = start or start_of(config)
         self.config = config = with_precision(shaped_by(config, start))
+        self._device = device_for(config)
         self._architecture = Architecture.of(config, start.encoder.constants if start else None)
         _require_room(config, self._architecture)
         self.env = SelfPlayEnv(
