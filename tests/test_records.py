@@ -12,7 +12,7 @@ from cardenvs.measures.recording import record_game
 from cardenvs.records import read_record
 from cardenvs.train import evaluate
 from cardenvs.view.exports import export
-from cardenvs.view.replay import story
+from cardenvs.view.replay import move_names, replay, story
 from tests.helpers import CJ, MINI, WAR, turns
 from tests.replays import finished
 
@@ -40,6 +40,32 @@ def test_eval_keeps_the_very_games_that_it_reports(opponent, tmp_path):
     records = list(map(read_record, tmp_path.rglob("*.json")))
     rewards = [finished(r).rewards[f"player_{r.players.index('caller')}"] for r in records]
     assert (len(rewards), np.mean(rewards)) == pytest.approx((8, kept.reward.mean))
+
+
+@pytest.mark.parametrize("options", [{}, {"episode": "hand"}], ids=str)
+def test_kept_records_hold_the_decks_and_opinions_of_the_game_as_replayed(game, options, tmp_path):
+    pytest.importorskip("torch")
+    evaluate(game, "champion", "heuristic", games=2, records=tmp_path / "kept", **options)
+    champion, paths = cardenvs.agents.load("champion", game, **options), [*tmp_path.rglob("*.json")]
+    assert len(paths) >= 4
+    for record in map(read_record, paths):
+        opinions = dict(record.opinions)
+        for step, (env, action) in enumerate(replay(record), 1):
+            if record.players[env.table.seat] == "champion":
+                opinion, (seen, mask) = opinions.pop(str(step)), env.last()[0].values()
+                chances = champion.probabilities(seen, mask)
+                named = {name: chances[move] for move, name in move_names(env).items()}
+                assert opinion.probabilities == pytest.approx(named, abs=1e-4)
+                assert opinion.value == pytest.approx(champion.value(seen), abs=1e-4)
+            env.step(action)
+        assert (opinions, env.record().decks) == ({}, record.decks)
+
+
+def test_long_games_are_kept_whole(tmp_path):
+    options = {"stack": 100_000, "max_hands": 400}
+    evaluate(WAR, "caller", "caller", games=1, records=tmp_path / "kept", **options)
+    record = read_record(next(tmp_path.rglob("*.json")))
+    assert len(record.actions) > 5000 and all(finished(record).terminations.values())
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,19 @@ def test_a_shipped_study_keeps_the_settings_of_the_format_that_it_began_in(tmp_p
     assert list(study("mini", tmp_path, steps=1, workers=1, **small).aids) == ["ppo", "mmd", "dqn"]
 
 
+def test_a_study_of_format_1_keeps_its_base_as_that_was_shipped(tmp_path):
+    pytest.importorskip("torch")
+    from cardenvs.train.studies.plan import read_plan
+
+    def config(format_, base):
+        (path := tmp_path / "own.toml").write_text(f'base = "{base}"\nsteps = 1\narms.a = {{}}')
+        return read_plan(path, {}, format_).config("a", 0)
+
+    then, now = config(1, "california_jack"), config(2, "california_jack")
+    assert (then.rollout, then.learning_rate, now.rollout) == (32, 0.008, 16)
+    assert [config(n, "california_jack_champion").bfloat16 for n in (1, 2)] == [True, False]
+
+
 def test_a_stored_study_goes_on(tmp_path):
     pytest.importorskip("torch")
     from cardenvs.train import study

@@ -32,6 +32,17 @@ FILES = (
 )
 _SET_BY_THE_STUDY = ("game", "seed", "steps", "minutes", "clock", "threads", "check_every")
 
+# A study goes on with its base as that was shipped when it began.
+_BASES_IN_FORMAT_1: dict[str, dict[str, Any]] = {
+    "california_jack": {
+        "rollout": 32,
+        "learning_rate": 0.008,
+        "decay_steps": 2_000_000,
+        "averaging": 0.15,
+    },
+    "california_jack_champion": {"bfloat16": True},
+}
+
 
 class Plan(Settings):
     base: str = Field(description="The training config to start from: a shipped name or a file")
@@ -147,4 +158,6 @@ def read_plan(
         values["base"] = str(beside) if beside.is_file() else base
     if changes.keys() & {"steps", "minutes"}:
         values |= {"steps": None, "minutes": None}
-    return Plan.check({**values, **changes}, "study key")
+    plan = Plan.check({**values, **changes}, "study key")
+    then = _BASES_IN_FORMAT_1.get(plan.base, {}) if format_ == 1 else {}
+    return plan.model_copy(update={"common": then | plan.common})
