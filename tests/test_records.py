@@ -62,10 +62,10 @@ def test_kept_records_hold_the_decks_and_opinions_of_the_game_as_replayed(game, 
 
 
 def test_long_games_are_kept_whole(tmp_path):
-    options = {"stack": 100_000, "max_hands": 400}
-    evaluate(WAR, "caller", "caller", games=1, records=tmp_path / "kept", **options)
+    evaluate(CJ, "random", "random", games=1, records=tmp_path / "kept", target=100)
     record = read_record(next(tmp_path.rglob("*.json")))
-    assert len(record.actions) > 5000 and all(finished(record).terminations.values())
+    assert len(record.actions) > 2100
+    assert all(finished(record).terminations.values())
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from tests.helpers import CJ, WAR, random_actions
 
 
 def test_the_probability_ratio_is_one_before_the_first_gradient_step(game):
-    learner = SB3Learner(Config(game=game, games=16, rollout=8))
+    learner = SB3Learner(Config(game=game, games=16, rollout=8, bfloat16=False))
     learner.learn(1)
     learner.model.train = lambda: None
     learner.learn(1)

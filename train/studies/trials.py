@@ -69,7 +69,8 @@ class Trial:
         terms = self._terms(self.config)
         # A key that has been added since the run began then had its default.
         for key, value in (
-            self._terms(Config.check({"game": self.config.game}, "key")) | saved.terms
+            self._terms(Config.check({"game": self.config.game, "bfloat16": False}, "key"))
+            | saved.terms
         ).items():
             if terms.get(key) != value:
                 raise InputError(
