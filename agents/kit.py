@@ -6,6 +6,7 @@ Our own games' kits are in the folders here. An outside game's is `KIT` in its `
 import importlib
 import importlib.util
 import inspect
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -50,7 +51,7 @@ _PROTOCOLS = {
     "statistics": Statistics,
     "critic": Critic,
 }
-_OTHER_AGENTS = ("random", "search", "champion", "guided")
+_OTHER_AGENTS = re.compile(r"random|search|(champion|guided)(_v\d+)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,19 +122,27 @@ class Kit:
     """The privileged critic's features, for the `foresight` algorithm."""
     champion: Path | None = None
     """The policy file of the `champion` agent."""
+    former_champions: tuple[Path, ...] = ()
+    """Those that it has replaced, oldest first: `champion_v0` and so on."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.rules, Mapping):
             raise InputError(f"a kit's rules must map names to modules, not be {self.rules!r}")
         for name, rule in self.rules.items():
-            if not isinstance(name, str) or name in _OTHER_AGENTS:
+            if not isinstance(name, str) or _OTHER_AGENTS.fullmatch(name):
                 raise InputError(f"a kit's rule cannot be named {name!r}")
             _check(f"rule {name}", rule, Rule)
         for role, protocol in _PROTOCOLS.items():
             if (part := getattr(self, role)) is not None:
                 _check(role, part, protocol)
-        for role, kind in (("champion", "policy"), ("learnt_belief", "weights")):
-            path = getattr(self, role)
+        formers = self.former_champions
+        if not isinstance(formers, tuple) or None in formers or (formers and not self.champion):
+            raise InputError("a kit's former_champions must be a tuple of Paths, beside a champion")
+        for role, kind, path in (
+            ("champion", "policy", self.champion),
+            ("learnt_belief", "weights", self.learnt_belief),
+            *(("former champion", "policy", path) for path in formers),
+        ):
             if path is not None and not (isinstance(path, Path) and path.is_file()):
                 raise InputError(f"a kit's {role} must be a {kind} file's Path, not {path!r}")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from cardenvs.agents.base import Agent, BaseAgent, Player
-from cardenvs.agents.catalogue import GUIDED, BuiltIn, names
+from cardenvs.agents.catalogue import GUIDED, BuiltIn, champions, every_name
 from cardenvs.agents.feature_player import FeaturePlayer
 from cardenvs.agents.flat_features import FeatureSpec
 from cardenvs.agents.foreign import Copies, call_factory, check_agent, copier, declared_encoding
@@ -60,10 +60,9 @@ def load(
             raise InputError(f"{label} names its budget, so it cannot also take budget={budget}")
         if kind == "search":
             return RuleSearch(built_in, spec, seed, int(number) if number else budget)
-        if kind == "guided":
-            return _guided(
-                built_in, BuiltIn("champion"), spec, seed, int(number) if number else budget
-            )
+        if re.fullmatch(r"guided(_v\d+)?", kind):
+            guide = BuiltIn(kind.replace("guided", "champion"))
+            return _guided(built_in, guide, spec, seed, int(number) if number else budget)
         if budget is None:
             return _load_built_in(built_in, spec, seed)
     if isinstance(name, str) and name.startswith(GUIDED):
@@ -82,16 +81,16 @@ def load(
     if factory := _factory(label, game):
         return _from_factory(factory, label, game, options, seed)
     others = ("a run folder", "a policy file", "module:factory", "sb3:model.zip", "guided:POLICY")
-    raise unknown(f"{game} agent", label, names(game) + others)
+    raise unknown(f"{game} agent", label, every_name(game) + others)
 
 
 def _built_in(name: str, game: str) -> str | None:
     """The built-in agent that a name means, if any."""
     bare = name.removeprefix("builtin:")
-    kind = re.sub(r"^(search|guided):\d+$", r"\1", bare)
+    kind = re.sub(r"^(search|guided(_v\d+)?):\d+$", r"\1", bare)
     if bare != name:
-        one_of(f"built-in {game} agent", kind, names(game))
-    elif kind not in names(game):
+        one_of(f"built-in {game} agent", kind, every_name(game))
+    elif kind not in every_name(game):
         return None
     elif not isinstance(name, BuiltIn) and Path(name, "policy.json").exists():
         raise InputError(
@@ -104,10 +103,10 @@ def _built_in(name: str, game: str) -> str | None:
 def _load_built_in(name: str, spec: Spec, seed: int | None) -> Agent:
     if name == "random":
         return RandomAgent(name, spec, seed)
-    parts = kit(spec.name)
-    if name == "champion" and parts.champion:
-        return _load_saved(name, parts.champion, spec, seed)
-    return ScriptedAgent(name, spec, seed, parts.rules[name].__name__)
+    if rule := kit(spec.name).rules.get(name):
+        return ScriptedAgent(name, spec, seed, rule.__name__)
+    version = -1 if name == "champion" else int(name.removeprefix("champion_v"))
+    return _load_saved(name, champions(spec.name)[version], spec, seed)
 
 
 def champion_fits(spec: Spec) -> bool:

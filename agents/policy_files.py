@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from cardenvs.agents.catalogue import is_reserved
+from cardenvs.agents.catalogue import is_reserved, pinned
 from cardenvs.configs.training import SELF, Config
 from cardenvs.core.errors import InputError
 from cardenvs.core.files import read_json, write_json
@@ -72,7 +72,7 @@ def load_learner_policy(path: Path, spec: Spec) -> Any:
             f"{path} needs observation version {saved.observation_version},"
             f" but {spec.name} has {spec.game.VERSION}"
         )
-    config = Config.check(saved.config | {"device": "cpu"}, f"{path} config key")
+    config = pinned(Config.check(saved.config | {"device": "cpu"}, f"{path} config key"), 0)
     # It is only to play, so it must not need the files or code of those that it trained with.
     for key, names in (("opponent", config.pool()), ("start_from", [config.start_from or SELF])):
         if not all(name == SELF or is_reserved(name) or _is_saved(name) for name in names):

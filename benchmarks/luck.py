@@ -23,7 +23,7 @@ from docs.tables import DOCS, fill, markdown
 
 GAMES, MATCHES = 10_000, 4000
 ROWS = [(game, episode) for game in (CJ, WAR, SEVEN) for episode in ("hand", "match")]
-STRONG, WEAK = ("champion", "heuristic"), ("heuristic", "random")
+STRONG, WEAK = ("champion_v0", "heuristic"), ("heuristic", "random")
 
 
 def label(game: str, episode: str) -> str:
@@ -80,7 +80,7 @@ def exact() -> Iterator[list[str]]:
 
 
 TABLES = {
-    "savings": (["Game", "`champion` v `heuristic`", "`heuristic` v `random`"], savings),
+    "savings": (["Game", "`champion_v0` v `heuristic`", "`heuristic` v `random`"], savings),
     "adjusted": (["Game", "Reward", "Adjusted reward", "Games saved", "Time saved"], adjusted),
     "exact": (["Match-up", "Exact", "Adjusted reward"], exact),
 }

@@ -22,9 +22,9 @@ from cardenvs.train import evaluate
 from docs.tables import DOCS, fill, markdown
 
 MATCH_UPS: list[tuple[str, str, dict[str, Any], int]] = [
-    ("california_jack", "champion", {"episode": "hand"}, 3000),
+    ("california_jack", "champion_v0", {"episode": "hand"}, 3000),
     ("california_jack", "search", {}, 300),
-    ("threefour_war", "champion", {}, 1400),
+    ("threefour_war", "champion_v0", {}, 1400),
 ]
 Tables = dict[str, tuple[list[str], Callable[[], Iterator[list[str]]]]]
 """By their names in the page: each table's heading, and what measures its rows."""
@@ -49,7 +49,7 @@ class Timed:
 
 def strength(game: str, against: str, options: dict[str, Any], games: int) -> list[str]:
     """The first games only compile the code."""
-    agent = agents.load("guided", game, 0, **options)
+    agent = agents.load("guided_v0", game, 0, **options)
     evaluate(game, agent, "random", games=2, adjust=False, **options)
     timed = Timed(agent.seeded(0))
     found = evaluate(game, timed, against, games=games, seeds="final", adjust=True, **options)
@@ -70,7 +70,7 @@ def strength(game: str, against: str, options: dict[str, Any], games: int) -> li
 
 def beliefs(game: str) -> list[str]:
     spec, seed = cardenvs.spec(game), evaluation_seed("final")
-    at = next(self_play(spec, agents.load("champion", game, 0), seed, POSITIONS))
+    at = next(self_play(spec, agents.load("champion_v0", game, 0), seed, POSITIONS))
     each = belief_of(spec), RulesOfThumb(spec).belief, belief_of(spec, "learnt", 1)
     (even, cards), *others = (log_losses(at, belief, WORLDS, 0) for belief in each)
     row = [f"`{game}`", f"{even.sum() / cards.sum():.3f}"]

@@ -35,7 +35,7 @@ ALL_ACTIONS = ("foresight", "aggrevated")
 """These learn from every legal action's value, and from no reward."""
 LEARNER_METHODS = ("learn", "agent", "save", "load")
 SELF = "self"
-_AGENT_CODE = re.compile(r"(?s)sb3:.*|(?!builtin:|search:\d+$)[\w.]+:[\w.<>]+")
+_AGENT_CODE = re.compile(r"(?s)sb3:.*|(?!builtin:|(search|guided(_v\d+)?):\d+$)[\w.]+:[\w.<>]+")
 Width = Annotated[int, Field(ge=1, le=8192)]
 
 

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import warnings
 
@@ -6,12 +7,14 @@ import pytest
 
 import cardenvs
 from cardenvs import agents
+from cardenvs.agents.catalogue import champions, pinned, pinned_name
 from cardenvs.configs.training import read_config
 from cardenvs.specs import Spec
 from cardenvs.train import evaluate
-from tests.helpers import CJ, ROOT, SEVEN, WAR
+from tests.helpers import CJ, ROOT, SEVEN, TINY, WAR, positions, weights
 
 pytest.importorskip("torch")
+from cardenvs.train import study, train
 
 
 @pytest.mark.parametrize(("game", "least"), [(CJ, 0.58), (WAR, 0.36), (SEVEN, 0.52)])
@@ -60,3 +63,93 @@ def test_its_value_foretells_its_reward(game):
         rewards += step.rewards[np.arange(500), seats]
         playing &= ~step.terminated[np.arange(500), seats]
     assert np.polyfit(values, rewards, 1) == pytest.approx([1, 0], abs=0.3)
+
+
+def test_a_version_always_means_the_same_weights(game):
+    files = [path.with_suffix(".safetensors").read_bytes() for path in champions(game)]
+    digests = {CJ: ["a02074b9fd6b", "50c8c283a7d6"], WAR: ["4796d2b446e2"], SEVEN: ["72dae0f188d8"]}
+    assert [hashlib.sha256(file).hexdigest()[:12] for file in files] == digests[game]
+
+
+def test_each_version_loads_by_its_name():
+    view = positions(CJ, games=1)
+    first, second, latest = (
+        agents.load(name, CJ).probabilities(*view).tolist()
+        for name in ("champion_v0", "builtin:champion_v1", "champion")
+    )
+    assert first != second == latest
+    guided = agents.load("guided_v0:50", CJ)
+    assert (guided.rollouts.own.player.name, guided.budget) == ("champion_v0", 50)
+    with pytest.raises(cardenvs.InputError, match="champion_v0"):
+        agents.load("champion_v1", WAR)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [
+        ("champion", "champion_v1"),
+        ("builtin:champion", "builtin:champion_v1"),
+        ("guided:500", "guided_v1:500"),
+        ("guided:champion", "builtin:guided_v1"),
+        *((name, name) for name in ("champion_v0", "./champion", "champion:make", "guided:mine")),
+    ],
+)
+def test_a_name_is_stored_with_its_version(name, stored):
+    assert pinned_name(name, CJ) == stored
+
+
+def test_a_pool_keeps_its_weights_and_names_no_code():
+    pool = {"champion": 1, "guided:9": 4, "champion_v1": 2}
+    config = pinned(read_config(CJ).changed({"opponent": pool}))
+    assert (config.pool(), config.code()) == ({"champion_v1": 3, "guided_v1:9": 4}, set())
+
+
+def test_a_new_run_stores_the_version_and_resumes_by_the_same_command(tmp_path):
+    given = TINY | {"opponent": ["champion", "self"], "start_from": "champion"}
+    train(CJ, tmp_path, steps=1, **given)
+    train(CJ, tmp_path, steps=512, resume=True, **given)
+    stored = read_config(tmp_path / "config.toml")
+    assert (stored.opponent, stored.start_from) == (["champion_v1", "self"], "champion_v1")
+
+
+@pytest.mark.parametrize("again", [{}, {"opponent": "champion"}], ids=["plain", "named again"])
+def test_a_run_that_stored_no_version_goes_on_with_the_first(again, tmp_path):
+    given = TINY | {"opponent": "champion_v0", "start_from": "champion_v0"}
+    straight = train(CJ, tmp_path / "straight", steps=512, **given).folder
+    half = train(CJ, tmp_path / "half", steps=256, **given).folder
+    for path in (half / "config.toml", half / "origin.json"):
+        path.write_text(path.read_text().replace("champion_v0", "champion"))
+    with pytest.raises(cardenvs.InputError, match="cannot change opponent from 'champion_v0'"):
+        train(CJ, half, resume=True, opponent="champion_v1")
+    train(CJ, half, resume=True, steps=512, progress=False, **again)
+    assert weights(half) == weights(straight)
+    assert read_config(half / "config.toml").start_from == "champion_v0"
+
+
+@pytest.mark.parametrize(
+    ("mark", "meant"),
+    [(None, "champion_v1"), ('{"format": 1}', "champion_v0")],
+    ids=["new", "format 1"],
+)
+def test_a_study_keeps_the_champion_that_it_began_with(mark, meant, tmp_path):
+    small = {"games": 4, "rollout": 16, "check_games": 2, "episode": "hand"}
+    arms = {
+        arm: small | {"opponent": name, "start_from": name}
+        for arm, name in (("bare", "champion"), ("exact", meant))
+    }
+    plan, out = tmp_path / "plan.toml", tmp_path / "out"
+    plan.write_text(f'base = "{CJ}"\nsteps = 64\nchecks = 1\ngames = 20\nseeds = [0]')
+    if mark:
+        out.mkdir()
+        (out / "cardenvs-study.json").write_text(mark)
+    given = {"against": ["champion", meant], "workers": 1, "progress": False}
+    assert not study(plan, out, arms=arms, **given).failures
+    assert json.loads((out / "cardenvs-study.json").read_text()).get("champion", 0) == int(
+        meant[-1]
+    )
+
+    bare, exact = out / "bare" / "seed-0", out / "exact" / "seed-0"
+    assert weights(bare) == weights(exact)
+    assert read_config(bare / "config.toml").opponent == meant
+    measures = json.loads((bare / "checks.json").read_text())["checks"][0]["measures"]
+    assert measures["reward v champion"] == measures[f"reward v {meant}"]

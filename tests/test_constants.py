@@ -45,11 +45,11 @@ def saved_champion(game, folder, change=lambda description: None):
 
 def test_refitting_changes_no_stored_policy(game, tmp_path, monkeypatch):
     stored = STORED / game / FIRST_RUN[game]
-    policies = "champion", stored, saved_champion(game, tmp_path)
+    policies = "champion", "champion_v0", stored, saved_champion(game, tmp_path)
     before = [outputs(policy, game) for policy in policies]
     refit(game, monkeypatch)
     np.testing.assert_equal([outputs(policy, game) for policy in policies], before)
-    np.testing.assert_equal(before[2], before[0])
+    np.testing.assert_equal(before[3], before[0])
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,9 @@ def test_a_faulty_member_is_named(role, changes, message):
         ({"rules": {"search": kit(CJ).search}}, "cannot be named 'search'"),
         ({"features": "features"}, "must be a module"),
         ({"champion": Path("nowhere.json")}, "must be a policy file"),
+        ({"rules": {"champion_v0": kit(CJ).search}}, "cannot be named 'champion_v0'"),
+        ({"former_champions": (kit(CJ).champion,)}, "beside a champion"),
+        ({"champion": kit(CJ).champion, "former_champions": ("old",)}, "must be a policy file"),
     ],
 )
 def test_a_part_of_the_wrong_kind_is_refused(parts, message):

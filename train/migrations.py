@@ -1,4 +1,7 @@
-"""Reading checkpoints of format 1, which were one file that held an SB3 learner and its curve."""
+"""Reading what earlier versions stored.
+
+A checkpoint of format 1 was one file that held an SB3 learner and its curve.
+"""
 
 import json
 import re
@@ -7,6 +10,7 @@ from typing import Any
 
 import torch
 
+from cardenvs.agents.catalogue import pinned
 from cardenvs.agents.constants import format_1_constants
 from cardenvs.agents.policies import read_tensors, write_tensors
 from cardenvs.configs.training import Config
@@ -14,6 +18,14 @@ from cardenvs.core.errors import InputError
 from cardenvs.train.algorithms.learner import STATE, json_tensor
 
 _RENAMED = {"forecasts": "baselines", "swings": "scales", "sequels": "following", "owed": "earned"}
+_VERSIONED = re.compile(r"(builtin:)?(champion|guided)_v(?P<version>\d+)(:\d+)?")
+
+
+def upgrade_config(saved: Config) -> tuple[Config, int | None]:
+    """A run's config with its champions' versions, and the latest of those, if it names any."""
+    config = pinned(saved, 0)
+    found = (_VERSIONED.fullmatch(name) for name in (config.start_from or "", *config.pool()))
+    return config, max((int(each["version"]) for each in found if each), default=None)
 
 
 def upgrade_checkpoint(path: Path, folder: Path, config: Config) -> dict[str, Any]:

@@ -10,11 +10,13 @@ from typing import Any
 import tomli_w
 
 import cardenvs
+from cardenvs.agents.catalogue import pinned
 from cardenvs.configs.training import Config, is_shipped, read_config
 from cardenvs.core import folders
 from cardenvs.core.errors import InputError
 from cardenvs.core.files import read_json, write_json, write_whole
 from cardenvs.core.settings import Settings
+from cardenvs.train.migrations import upgrade_config
 from cardenvs.workers.job_files import checksum
 
 CONFIG = "config.toml"
@@ -79,9 +81,9 @@ def resumed_config(
     """The stored one, with any edits to the source since it was last read, and then `changes`."""
     if not (folder / CONFIG).is_file():
         if folders.is_blank(folder, _ORIGIN):  # It was stopped before it had written anything.
-            return given.changed(changes)
+            return pinned(given.changed(changes))
         raise InputError(f"there is no run to resume in {folder}")
-    saved, origin = read_config(folder / CONFIG), _read_origin(folder)
+    (saved, champion), origin = upgrade_config(read_config(folder / CONFIG)), _read_origin(folder)
     if saved.game != given.game:
         raise InputError(f"the run in {folder} is for {saved.game}, not for {given.game}")
     edits = {}
@@ -101,6 +103,7 @@ def resumed_config(
     config = config.changed({"variants": config.variants, **changes})
     if config.bfloat16 is None:  # It was chosen as the run began.
         config = config.changed({"bfloat16": saved.bfloat16})
+    config = pinned(config, champion)  # Named again, `champion` is the one that it began with.
     before = _values(saved)
     for key, value in _values(config).items():
         if value != before[key] and key not in MAY_CHANGE:

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from cardenvs.agents.catalogue import pinned
 from cardenvs.configs.training import Config, read_config
 from cardenvs.core import folders
 from cardenvs.core.errors import InputError
@@ -79,7 +80,7 @@ def train(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of one dict, not {callback!r}")
     given = read_config(config)
-    settings = given.changed(changes)
+    settings = pinned(given.changed(changes))
     if resume:
         folder = run_folder.latest_run(config, given.game) if out is None else as_path("out", out)
         settings = run_folder.resumed_config(folder, config, given, changes)

@@ -40,4 +40,5 @@ KIT = Kit(
     statistics=play_statistics,
     critic=critic,
     champion=Path(__file__).with_name("champion.json"),
+    former_champions=(Path(__file__).with_name("champion_v0.json"),),
 )

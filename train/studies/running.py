@@ -4,11 +4,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from cardenvs.agents.catalogue import champions
 from cardenvs.core import folders
+from cardenvs.core.errors import whole_number
 from cardenvs.core.files import as_path, read_json, write_json
 from cardenvs.train.learners import aids_of
 from cardenvs.train.studies.findings import Failure, Findings, find
-from cardenvs.train.studies.plan import FORMAT, MARK, read_plan
+from cardenvs.train.studies.plan import FORMAT, MARK, Plan, read_plan
 from cardenvs.train.studies.trials import Trial
 from cardenvs.view.terminal import progress_bar
 from cardenvs.workers.pools import Pool, make_pool
@@ -38,24 +40,33 @@ def study(
     plan = read_plan(config, changes)
     folder = Path("runs", f"study-{Path(config).stem}") if out is None else as_path("out", out)
     if (folder / MARK).is_file():
-        begun_in = read_json(folder / MARK, "the mark of a study", 1, FORMAT)["format"]
-        plan = read_plan(config, changes, begun_in)
+        mark = read_json(folder / MARK, "the mark of a study", 1, FORMAT)
+        plan = read_plan(config, changes, mark["format"])
     else:
-        begun_in = FORMAT
+        mark = {"format": FORMAT, "champion": _latest_champion(plan)}
         folders.require_unused(folder, "choose another --out")
+    # All of its runs must meet the same one. Marks named none while each game had only its first.
+    latest = _latest_champion(plan)
+    champion = whole_number(f"{folder / MARK} key champion", mark.get("champion", 0), 0, latest)
     with make_pool(workers, ray) as pool:
         arms = plan.all_arms()
-        trials = [Trial(plan, arm, seed, folder, pool) for seed in plan.seeds for arm in arms]
+        trials = [
+            Trial(plan, arm, seed, folder, pool, champion) for seed in plan.seeds for arm in arms
+        ]
         aids = {trial.arm: aids_of(trial.config) for trial in trials[: len(arms)]}
         with folders.claimed(folder):
             for trial in trials:
                 trial.recall()
-            write_json(folder / MARK, {"format": begun_in})
+            write_json(folder / MARK, mark)
             failures = _finish(trials, pool, plan.checks, progress)
             runs = {(trial.arm, trial.config.seed): trial.numbered_checks() for trial in trials}
             findings = find(plan, folder, runs, aids, failures)
             findings.save()
     return findings
+
+
+def _latest_champion(plan: Plan) -> int:
+    return max(len(champions(plan.shared().game)) - 1, 0)
 
 
 def _finish(trials: list[Trial], pool: Pool, checks: int, progress: bool) -> list[Failure]:

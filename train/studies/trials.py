@@ -6,6 +6,7 @@ from typing import Any
 
 from cardenvs import agents
 from cardenvs.agents.architecture import Architecture
+from cardenvs.agents.catalogue import pinned, pinned_name
 from cardenvs.configs.training import SELF, Config
 from cardenvs.core.errors import InputError
 from cardenvs.core.files import read_json, write_files, write_json
@@ -30,12 +31,15 @@ class _Progress(Settings):
 
 
 class Trial:
-    def __init__(self, plan: Plan, arm: str, seed: int, study_folder: Path, pool: Pool) -> None:
+    def __init__(
+        self, plan: Plan, arm: str, seed: int, study_folder: Path, pool: Pool, champion: int
+    ) -> None:
+        """`champion` is the version that this name means in the study."""
         self.plan, self.arm, self.folder = plan, arm, study_folder / arm / f"seed-{seed}"
         config = self.config = plan.config(arm, seed)
         self.checks: list[Check] = []
         self._start: Check | None = None
-        self._pool = pool
+        self._pool, self._champion = pool, champion
         self._worker: Worker | None = None
         against = plan.opponents(config.game)
         trained_with = [
@@ -46,7 +50,10 @@ class Trial:
                 Architecture.of(config).build()
             for name in (*against, *trained_with):
                 agents.load(name, config.game, **config.options)
-        self._packed = {name: pool.pack(name) for name in (*against, *trained_with)}
+        self._packed = {
+            name: pool.pack(pinned_name(name, config.game, champion))
+            for name in (*against, *trained_with)
+        }
         # Each seed has deals of its own, so that the intervals across seeds cover their luck too.
         deals, spec = (evaluation_seed(plan.deals) + seed) % 2**63, plan.shared().spec()
         self._measuring = Measuring(spec, {n: self._packed[n] for n in against}, plan.games, deals)
@@ -81,7 +88,7 @@ class Trial:
 
     def next_segment(self) -> Future[tuple[Files, Check | None, Check]]:
         """Every segment goes to the same worker, which keeps the learner in between."""
-        config, packed = self.config, self._packed
+        config, packed = pinned(self.config, self._champion), self._packed
         if not self.checks:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._note_checks()  # Before any checkpoint, which is of no use without its terms.
@@ -89,7 +96,7 @@ class Trial:
         pool = {packed.get(name, name): weight for name, weight in config.pool().items()}
         sent = {
             "device": config.device if gpu else "cpu",
-            "start_from": packed.get(config.start_from or ""),
+            "start_from": packed.get(config.start_from or "", config.start_from),
             "opponent": packed.get(config.opponent, config.opponent)
             if isinstance(config.opponent, str)
             else pool or None,
@@ -101,7 +108,7 @@ class Trial:
 
     def keep(self, files: Files, start: Check | None, check: Check) -> None:
         write_files(self.folder, files)
-        run_folder.describe_run(self.folder, self.config)
+        run_folder.describe_run(self.folder, pinned(self.config, self._champion))
         self._start = self._start or start
         self.checks.append(check)
         self._note_checks()
