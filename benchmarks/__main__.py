@@ -31,15 +31,17 @@ def main() -> None:
 
     suite = Suite(seconds, cores)
     with torch_settings(threads=1):
-        comparisons = _shown(suite.comparisons()) + _shown(suite.threads())
-    tables = {
-        "machine": report.machine(),
-        "peers": report.comparison_table(comparisons),
-        "strength": report.strength_table(times_to_strength()),
-        "encodings": report.row_table("Decisions a second", _shown(suite.encodings())),
-        "widths": report.row_table("A second", _shown(suite.widths())),
-        "footprint": report.row_table("Measure", _shown(suite.footprints())),
-    }
+        comparisons = _shown(suite.comparisons())
+        tables = {
+            "machine": report.machine(),
+            "peers": report.comparison_table(comparisons),
+            "two threads": report.thread_table(suite.threads()),
+            "strength": report.strength_table(times_to_strength()),
+            "encodings": report.row_table("Decisions a second", _shown(suite.encodings())),
+            "widths": report.row_table("A second", _shown(suite.widths())),
+            "tools": report.row_table("A second", _shown(suite.tools())),
+            "footprint": report.row_table("Measure", _shown(suite.footprints())),
+        }
     fill(DOCS / "performance.md", tables)
     report.save_chart(comparisons, DOCS / "images" / "performance.png")
 

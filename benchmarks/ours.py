@@ -2,6 +2,7 @@
 
 import random
 import warnings
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -16,7 +17,8 @@ from cardenvs.configs.training import read_config
 from cardenvs.core.records import Array
 from cardenvs.envs.sb3 import CardVecEnv
 from cardenvs.measures.lineups import play_lineups
-from cardenvs.train import SB3Learner, evaluate
+from cardenvs.train import evaluate
+from cardenvs.train.learners import new_learner
 
 
 def aec(env: Any) -> Work:
@@ -88,11 +90,9 @@ def playouts(game: str) -> Work:
     return lambda: tables.play_at_random()[1]
 
 
-def training(config: str, opponent: str | None = None, **changes: Any) -> Work:
-    learner = SB3Learner(read_config(config).changed({"device": "cpu", **changes}), opponent)
-    return repeated(
-        lambda: learner.learn(1), learner.config.games * learner.config.rollout, times=1
-    )
+def training(config: str, **changes: Any) -> Work:
+    settings = read_config(config).changed({"device": "cpu", **changes})
+    return partial(new_learner(settings).learn, settings.games * settings.rollout)
 
 
 def evaluation(game: str, agent: str, against: str) -> Work:
@@ -172,8 +172,8 @@ def simulations(game: str) -> Work:
     return search
 
 
-def single_env(game: str) -> Work:
-    env, pick = gymnasium.make(f"cardenvs/{game}-v0"), random.Random(0).choice
+def single_env(game: str, **settings: Any) -> Work:
+    env, pick = gymnasium.make(f"cardenvs/{game}-v0", **settings), random.Random(0).choice
     env.reset(seed=0)
 
     def episode() -> int:

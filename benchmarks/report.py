@@ -64,6 +64,14 @@ def comparison_table(comparisons: list[Comparison]) -> str:
     return markdown(["Interface", *TITLES, "Against", "Its rate"], rows)
 
 
+def thread_table(figures: dict[str, list[list[float]]]) -> str:
+    rows = [
+        [label, *(f"{short(two)} (**{two / one:.2f}x**, {low:.2f}x)" for one, two, low in games)]
+        for label, games in figures.items()
+    ]
+    return markdown(["On two threads", *TITLES], rows)
+
+
 def row_table(heading: str, rows: list[Row]) -> str:
     return markdown([heading, *TITLES], [[row.label, *map(short, row.figures)] for row in rows])
 
@@ -91,8 +99,8 @@ def strength_table(results: dict[str, list[dict[str, Any] | None]]) -> str:
 
 
 def save_chart(comparisons: list[Comparison], path: Path) -> None:
-    shown = [c for c in comparisons if not c.peer.startswith(("our ", "one "))]
-    figure = Figure(figsize=(8, 5.6), layout="constrained")
+    shown = [c for c in comparisons if not c.peer.startswith("our ")]
+    figure = Figure(figsize=(8, 6.6), layout="constrained")
     axes = figure.subplots()
     for game, title in enumerate(TITLES):
         places = [i + 0.28 * (game - 1) for i in range(len(shown))]

@@ -2,12 +2,13 @@
 
 import copy
 import json
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import cardenvs
-from benchmarks import footprint, ours, peers
+from benchmarks import footprint, ours, peers, tools
 from benchmarks.report import Comparison, Row
 from benchmarks.time_to_strength import result_path
 from benchmarks.timing import Work, rate, repeated
@@ -15,15 +16,6 @@ from cardenvs import agents
 from cardenvs.configs.training import read_config
 
 GAMES = CJ, WAR, SEVEN = "california_jack", "threefour_war", "seven_up"
-
-_THREADS = """
-import os, time
-os.sched_setaffinity(0, {cores})
-from benchmarks.ours import batch
-from benchmarks.timing import rate
-works = [[batch(game, {size}, threads=threads) for game in {games}] for threads in (2, 1)]
-print([[rate(work, {seconds}, time.perf_counter) for work in each] for each in works])
-"""
 
 
 class Suite:
@@ -46,11 +38,14 @@ class Suite:
         oh_hell = self._peer(peers.openspiel_from_python())
         yield Comparison("AEC loop", aec, "OpenSpiel Oh Hell from Python", oh_hell)
 
-        sizes = 1024, 4096
+        sizes = 1024, 4096, 16_384
         pgx = self._peer(*(peers.pgx_leduc(n, reset) for n in sizes for reset in (True, False)))
         for size in sizes:
-            batch = self._each(partial(ours.batch, games=size))
-            yield Comparison(f"`make_batch`, {size:,} games", batch, "Pgx Leduc at its best", pgx)
+            batch = self._each(partial(ours.batch, games=size, out=True))
+            label = f"`make_batch`, {size:,} games, with `out=`"
+            yield Comparison(label, batch, "Pgx Leduc at its best", pgx)
+        batch = self._each(partial(ours.batch, games=4096))
+        yield Comparison("`make_batch`, 4,096 games", batch, "Pgx Leduc at its best", pgx)
         for agent, against in (("heuristic", "heuristic"), ("random", "heuristic")):
             rates = self._each(partial(ours.evaluation, agent=agent, against=against))
             yield Comparison(
@@ -70,12 +65,13 @@ class Suite:
             "Training", self._each(ours.training, 3), "PettingZoo's tutorial", tutorial
         )
 
-    def threads(self) -> Iterator[Comparison]:
-        """In a fresh process, since Linux is slow to part the threads of one that was pinned."""
-        for size in (4096, 16_384):
-            script = _THREADS.format(cores=self.cores, games=GAMES, size=size, seconds=self.seconds)
-            two, one = json.loads(footprint.python("-c", script))
-            yield Comparison(f"`make_batch`, {size:,} games, two threads", two, "one thread", one)
+    def threads(self) -> dict[str, list[list[float]]]:
+        """In a fresh process, since Numba counts the cores as it is imported."""
+        pinned = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, self.cores)
+        figures = footprint.python("-m", "benchmarks.two_threads")
+        os.sched_setaffinity(0, pinned)
+        return json.loads(figures)  # type: ignore[no-any-return]
 
     def encodings(self) -> Iterator[Row]:
         forms: dict[str, dict[str, Any]] = {
@@ -87,6 +83,34 @@ class Suite:
         }
         for label, settings in forms.items():
             yield Row(label, self._each(partial(ours.batch, games=1024, **settings)))
+
+    def tools(self) -> Iterator[Row]:
+        works: dict[str, Callable[[str], Work]] = {
+            "`determinize`, 1 x 100 worlds": partial(tools.worlds, observations=1, each=100),
+            "`determinize`, 64 x 1,000 worlds": partial(tools.worlds, observations=64, each=1000),
+            "`determinize`, 64 x 10 worlds, `belief=learnt`": partial(
+                tools.worlds, observations=64, each=10, belief="learnt"
+            ),
+            "`Batch.take`, 8 games": partial(tools.copies, games=8),
+            "`Batch.take`, 65,536 games": partial(tools.copies, games=65_536),
+            "`guided`, moves, singly": partial(ours.acting, name="guided", batched=False, rows=32),
+            "`guided`, moves, 64 at a time": partial(
+                ours.acting, name="guided", batched=True, rows=64
+            ),
+            "`eval`, 20 matches": partial(tools.matches, games=20),
+            "`eval`, 1,000 matches": partial(tools.matches, games=1000),
+            "`eval --adjust`, 1,000 matches": partial(tools.matches, games=1000, adjust=True),
+            "`eval --records`, 1,000 matches": partial(tools.matches, games=1000, records=True),
+            "`replay`, moves": tools.board,
+            "`replay --analyse champion`, moves": partial(tools.board, analyse="champion"),
+            "`Collector`, 16 games": partial(tools.collecting, games=16),
+            "`Collector`, 4,096 games": partial(tools.collecting, games=4096),
+            "`Collector`, 4,096 games, against `heuristic`": partial(
+                tools.collecting, games=4096, opponent="heuristic"
+            ),
+        }
+        for label, work in works.items():
+            yield Row(label, self._each(work))
 
     def widths(self) -> Iterator[Row]:
         for size in (1, 16, 256, 65_536):
@@ -109,7 +133,7 @@ class Suite:
             for i, interface in enumerate(("AEC loop", "`make_batch`, 1,024")):
                 rates = [rate(works[g][i], self.seconds) if g in games else None for g in GAMES]
                 yield Row(f"{interface}, {named}", rates)
-        for name in agents.names(WAR)[:-1]:  # benchmarks/search.py times `guided`.
+        for name in agents.names(WAR)[:-1]:  # `guided` is among the tools.
             for batched, how in ((False, "singly"), (True, "1,024 at a time")):
                 rates = [
                     rate(ours.acting(g, name, batched), self.seconds)
@@ -118,14 +142,29 @@ class Suite:
                     for g in GAMES
                 ]
                 yield Row(f"`{name}`, {how}", rates)
+        features = self._each(lambda game: ours.aec(cardenvs.make(game, encoding="features")))
+        yield Row("AEC loop, `encoding=features`", features)
+        yield Row("`make_parallel`", self._each(tools.parallel_env))
         yield Row("Gymnasium `Env`", self._each(ours.single_env))
+        for key, value in (("encoding", "features"), ("history", 64), ("opponents", "champion")):
+            rates = self._each(partial(ours.single_env, **{key: value}))
+            yield Row(f"Gymnasium `Env`, `{key}={value}`", rates)
         yield Row("Gymnasium `VectorEnv`, 1,024", self._each(ours.vector_env))
         yield Row("SB3 `VecEnv`, 1,024", self._each(ours.sb3_env))
         yield Row("OpenSpiel adapter", self._each(ours.openspiel_hands))
-        for key, value in (("algorithm", "mmd"), ("algorithm", "dqn"), ("opponent", "heuristic")):
+        for key, value in (
+            *(("algorithm", name) for name in ("mmd", "dqn", "nfsp", "psro")),
+            ("opponent", "heuristic"),
+        ):
             yield Row(
                 f"Training, `{key}={value}`", self._each(partial(ours.training, **{key: value}))
             )
+        own = {
+            "network": "benchmarks.tools:PlainNetwork",
+            "encoding": "features",
+            "algorithm": "ppo",
+        }
+        yield Row("Training a plain network on features", self._each(partial(ours.training, **own)))
         for label, work in (
             ("algorithm=foresight", ours.training(CJ, algorithm="foresight")),
             ("reads_play=true", ours.training(CJ, reads_play=True)),
@@ -140,6 +179,7 @@ class Suite:
             "`env.reset(seed=7)`": lambda env: env.reset(seed=7),
             "`env.observe(agent)`, off turn": lambda env: env.observe("player_0"),
             "`env.state()`": lambda env: env.state(),
+            "`env.history(agent)`": lambda env: env.history("player_0"),
             "`copy.deepcopy(env)`": copy.deepcopy,
         }
         for label, call in calls.items():

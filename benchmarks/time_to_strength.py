@@ -35,7 +35,8 @@ def time_to_strength(learner: SB3Learner | Tutorial, game: str) -> dict[str, Any
         while seconds < next_check:
             learner.learn(1)
             seconds = time.process_time() - start
-        wins = evaluate(game, learner.agent(), "heuristic", games=2000).results[0].win_rate.mean
+        report = evaluate(game, learner.agent(), "heuristic", games=2000, adjust=False)
+        wins = report.results[0].win_rate.mean
         best, passes = max(best, wins), passes + 1 if wins >= even_share else 0
         print(f"{seconds:7.1f} s {learner.steps:12,} steps {wins:6.1%}", flush=True)
     return {"reached": passes == 2, "seconds": seconds, "steps": learner.steps, "best": best}
