@@ -69,16 +69,15 @@ def batch(
 def steps_alone(game: str, games: int, threads: int) -> Work:
     """The same 100 steps again and again, with actions that were chosen beforehand."""
     tables, step, agent = _under_way(game, games, threads=threads)
-    records, script = tables.tables.view(np.uint8), []
-    start = records.copy()
+    start, script = tables.take(tables.all), []
     for _ in range(100):
         script.append(agent.act(*step[:2]))
         tables.step(script[-1], out=step)
 
     def again() -> int:
-        records[:] = start
+        copies = start.take(start.all)
         for actions in script:
-            tables.step(actions, out=step)
+            copies.step(actions, out=step)
         return games * len(script)
 
     return again

@@ -2,7 +2,6 @@
 
 import operator
 import threading
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, cast
@@ -16,8 +15,8 @@ from cardenvs.core.memory import require_memory
 from cardenvs.core.raw_actions import RawActions
 from cardenvs.core.records import Array, as_array, copy_records
 from cardenvs.core.stream import check_seed
-from cardenvs.core.threads import first_row, share_out
-from cardenvs.engine import engine
+from cardenvs.core.threads import share_out
+from cardenvs.engine import all_allowed, engine
 from cardenvs.history import MAX_HISTORY, History, Logs
 from cardenvs.specs import Spec
 
@@ -98,6 +97,9 @@ class Batch(RawActions):
         """Every game's row."""
         self._all_active = np.ones(self.num_games, np.bool_)
         self._dealt: Array | None = None
+        # The latest step's legal actions are far quicker to check against than the records are.
+        self._legal, self._legal_is_current = np.zeros(self.num_games, np.int64), False
+        self._lent = False  # Whether others hold the records, and may change them at any time.
         self._lock = threading.RLock()
         self._history = whole_number("history", history, 0, MAX_HISTORY)
         self.logs = Logs(spec, self.num_games, self._history) if self._history else None
@@ -106,7 +108,8 @@ class Batch(RawActions):
     @_exclusive
     def __getstate__(self) -> dict[str, Any]:
         dealt = None if self._dealt is None else copy_records(self._dealt).view(np.uint8)
-        return vars(self) | {"_engine": None, "_lock": None, "layout": None, "_dealt": dealt}
+        own = {"_dealt": dealt, "_legal": self._legal.copy()}
+        return vars(self) | {"_engine": None, "_lock": None, "layout": None} | own
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _engine=engine(state["spec"].game), layout=state["spec"].layout)
@@ -117,6 +120,11 @@ class Batch(RawActions):
     @property
     def tables(self) -> Array:
         """The games' own records, for compiled code. They hold every hidden card."""
+        self._lent, self._legal_is_current = True, False
+        return self._tables
+
+    @property
+    def _tables(self) -> Array:
         if self._dealt is None:
             raise InputError("call reset() before using the batch")
         return self._dealt
@@ -124,7 +132,7 @@ class Batch(RawActions):
     @property
     def seat(self) -> Array:
         """The seat to act in each game."""
-        return self.tables["seat"].astype(np.int64)
+        return self._tables["seat"].astype(np.int64)
 
     @_exclusive
     def reset(self, seed: int | None = None) -> Step:
@@ -156,9 +164,11 @@ class Batch(RawActions):
             self._check_out(out)
         if active is None:
             with self._lock:  # Cheaper than `_exclusive`, for the smallest batches.
-                return self._step(
-                    self._checked(self.spec, self.all, actions), self._all_active, out
-                )
+                given = integers("actions", actions, self.num_games)
+                chosen = self.spec.decode(self._tables, self.all, given)
+                if not (self._legal_is_current and all_allowed(self._legal, chosen)):
+                    chosen = self._checked(self.spec, self.all, given)
+                return self._step(chosen, self._all_active, out)
         chosen = integers("actions", actions, self.num_games).copy()
         moving = as_array("active", active).copy()
         if moving.dtype != np.bool_ or moving.shape != (self.num_games,):
@@ -183,7 +193,7 @@ class Batch(RawActions):
             seats: From whose side to tell it: one seat, or one for each game, such as `step.seat`.
                 By default it is seat 0's, whoever is to act.
         """
-        return self.spec.truths(self.tables, None if seats is None else self._seats(seats))
+        return self.spec.truths(self._tables, None if seats is None else self._seats(seats))
 
     @_exclusive
     def history(self, seats: ArrayLike) -> History:
@@ -194,7 +204,7 @@ class Batch(RawActions):
         """
         if not (self._history and self.logs):
             raise InputError("no history is kept: make_batch takes one, as in history=256")
-        return self.logs.read(self.tables, self.all, self._seats(seats), self._history)
+        return self.logs.read(self._tables, self.all, self._seats(seats), self._history)
 
     @_exclusive
     def take(self, rows: ArrayLike) -> "Batch":
@@ -207,8 +217,8 @@ class Batch(RawActions):
         rows = self._rows(rows)
         if games > self.num_games:
             require_memory(f"a batch of {games:,} games", games * _bytes_each(self.spec))
-        copies = self.holding(copy_records(self.tables, rows))
-        copies.illegal_actions = self.illegal_actions[rows]
+        copies = self.holding(copy_records(self._tables, rows))
+        copies._lent, copies.illegal_actions = False, self.illegal_actions[rows]
         if self.logs:
             copies.logs, copies._history = self.logs.take(rows), self._history
         return copies
@@ -221,6 +231,7 @@ class Batch(RawActions):
         """
         other, games = object.__new__(Batch), len(tables)
         vars(other).update(vars(self), _dealt=tables, _lock=threading.RLock(), _history=0)
+        other._legal, other._legal_is_current, other._lent = np.zeros(games, np.int64), False, True
         vars(other).pop("_step_form", None)
         other.num_games, other.all, other.logs = games, np.arange(games), None
         other.illegal_actions, other._all_active = np.zeros(games, np.int64), other.all >= 0
@@ -229,13 +240,13 @@ class Batch(RawActions):
     @_exclusive
     def raw_actions(self) -> Array:
         """[N, A]: the game's own action for each action of the seat to act, or -1 for none."""
-        return self.spec.raw_actions(self.tables, self.all)
+        return self.spec.raw_actions(self._tables, self.all)
 
     @_exclusive
     def play_at_random(self) -> tuple[Array, int]:
         """Finish each game's episode with random moves. Gives its rewards, and the moves made."""
         rewards = np.zeros((self.num_games, self.num_players), np.float32)
-        moves = self._engine.play_at_random(self.tables, rewards)
+        moves = self._engine.play_at_random(self._changing(), rewards)
         self._begin_logs(self.all)
         return rewards, moves
 
@@ -251,7 +262,7 @@ class Batch(RawActions):
         """
         rows = self._rows(rows)
         seats = integers("seats", seats, len(rows), below=self.num_players)
-        return self.spec.view(self.tables, rows, seats)
+        return self.spec.view(self._tables, rows, seats)
 
     @_exclusive
     def move(self, rows: ArrayLike, actions: ArrayLike) -> Outcome:
@@ -267,7 +278,7 @@ class Batch(RawActions):
         actions = self._checked(self.spec, rows, actions)
         outcome = self._blank_outcome(len(rows))
         with self.logging(rows, actions):
-            self._engine.move(self.tables, rows, actions, *outcome)
+            self._engine.move(self._changing(), rows, actions, *outcome)
         return Outcome(*outcome)
 
     @_exclusive
@@ -298,7 +309,7 @@ class Batch(RawActions):
             deals: A number for each game, as int64.
             spec: Their options.
         """
-        self._engine.restart(self.tables, rows, spec.tables(1), seed, deals)
+        self._engine.restart(self._changing(), rows, spec.tables(1), seed, deals)
         self._begin_logs(rows)
 
     @_exclusive
@@ -309,7 +320,7 @@ class Batch(RawActions):
             rows: The games.
         """
         rows = self._rows(rows)
-        self._engine.deal_again(self.tables, rows)
+        self._engine.deal_again(self._changing(), rows)
         self._begin_logs(rows)
 
     def ask(self, agent: Any, rows: ArrayLike) -> Array:
@@ -322,10 +333,10 @@ class Batch(RawActions):
             rows: The games.
         """
         rows = self._rows(rows)
-        view = self.spec.raw.view(self.tables, rows, self.seat[rows])
+        view = self.spec.raw.view(self._tables, rows, self.seat[rows])
         culprit = f"the agent {getattr(agent, 'name', agent)}"
         actions = self.checked_raw(rows, agent.act(*view), culprit)
-        own: Array = (self.spec.raw_actions(self.tables, rows) == actions[:, None]).argmax(axis=1)
+        own: Array = (self.spec.raw_actions(self._tables, rows) == actions[:, None]).argmax(axis=1)
         return own
 
     @_exclusive
@@ -368,35 +379,32 @@ class Batch(RawActions):
             rows: The games, as int64.
             actions: The game's own action for each, as int64.
         """
-        return self.logs.moving(self.tables, rows, actions) if self.logs else _UNLOGGED
+        return self.logs.moving(self._tables, rows, actions) if self.logs else _UNLOGGED
+
+    def _changing(self) -> Array:
+        self._legal_is_current = False
+        return self._tables
 
     def _begin_logs(self, rows: Array) -> None:
         if self.logs:
-            self.logs.begin(self.tables, rows)
+            self.logs.begin(self._tables, rows)
 
     def _checked(
         self, spec: Spec, rows: Array, actions: ArrayLike, culprit: str | None = None
     ) -> Array:
         given, illegal = integers("actions", actions, len(rows)), np.empty(len(rows), np.bool_)
-        actions = spec.decode(self.tables, rows, given)
-        first = self._shared(self._engine.first_illegal, self.tables, rows, actions, illegal)
+        actions = spec.decode(self._tables, rows, given)
+        first = self._engine.first_illegal(self._tables, rows, actions, illegal)
         if first < 0:
             return actions
         if culprit or self.illegal_action == "raise":
             row = rows[first]
-            culprit = culprit or f"seat {self.tables[row].seat} in game {row}"
-            raise spec.illegal(int(given[first]), spec.legal(self.tables, row), f"for {culprit}")
+            culprit = culprit or f"seat {self._tables[row].seat} in game {row}"
+            raise spec.illegal(int(given[first]), spec.legal(self._tables, row), f"for {culprit}")
         self.illegal_actions = self.illegal_actions + np.bincount(
             rows[illegal], minlength=self.num_games
         )
         return actions
-
-    def _shared(self, work: Callable[..., int], tables: Array, each: Array, *more: Array) -> int:
-        """Run a loop over the rows of `each`, and give the first that it names, if any."""
-        if self.threads == 1:
-            return work(tables, each, *more, 0, 0, len(each))
-        arguments = tables, each, *more
-        return first_row(share_out(work, arguments, len(each), self.threads, _LEAST_SHARE))
 
     def _rows(self, rows: ArrayLike) -> Array:
         if rows is self.all:
@@ -443,10 +451,15 @@ class Batch(RawActions):
             step = out if raw is self.spec else Step(*raw.blank_view(games), *out[2:])
         if self.logs:
             moving = self.all if active is self._all_active else np.flatnonzero(active)
-            self.logs.note_moves(self.tables, moving, actions[moving])
-        self._shared(self._engine.step, self.tables, actions, active, *step)
+            self.logs.note_moves(self._tables, moving, actions[moving])
+        arguments = self._dealt, actions, active, *step, self._legal
+        if self.threads == 1:
+            self._engine.step(*arguments, 0, 0, games)
+        else:
+            share_out(self._engine.step, arguments, games, self.threads, _LEAST_SHARE)
+        self._legal_is_current = not self._lent
         if self.logs:  # Games that did not move may have been dealt again too.
-            self.logs.note_deals(self.tables, self.all)
+            self.logs.note_deals(self._tables, self.all)
         if raw is self.spec:
             return step
         view = self.spec.encode_trusted(step.observation, step.action_mask, self.threads)
@@ -460,7 +473,7 @@ def _bytes_each(spec: Spec) -> int:
     """A game's record, its counts, and its part of two steps: the caller's last, and the next."""
     view, raw_view = (4 * each.layout.size + len(each.actions) for each in (spec, spec.raw))
     step = view + 5 * spec.num_players + 9
-    return spec.game.STATE.itemsize + 32 + 2 * step + raw_view * (spec is not spec.raw)
+    return spec.game.STATE.itemsize + 40 + 2 * step + raw_view * (spec is not spec.raw)
 
 
 def integers(name: str, given: ArrayLike, length: int, below: int | None = None) -> Array:

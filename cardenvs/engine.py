@@ -57,8 +57,17 @@ def _shuffle(s: Table) -> None:
 
 
 @inlined
-def _is_legal(s: Table, action: int) -> bool:
-    return bool(has(s.legal, action & 63) & (action & 63 == action))
+def _allows(legal: int, action: int) -> bool:
+    return bool(has(legal, action & 63) & (action & 63 == action))
+
+
+@loop()
+def all_allowed(legal: Array, actions: Array) -> bool:
+    """Whether each action is in its own set."""
+    allowed = True
+    for i in range(len(legal)):
+        allowed &= _allows(legal[i], actions[i])
+    return allowed
 
 
 @inlined
@@ -71,7 +80,7 @@ def _clear(rows: Array) -> None:
 @inlined
 def playable(s: Table, action: int) -> int:
     """The action, or a random one in its place if it is illegal."""
-    return action if _is_legal(s, action) else choose(s.action_stream, s.legal)
+    return action if _allows(s.legal, action) else choose(s.action_stream, s.legal)
 
 
 @cache
@@ -151,15 +160,12 @@ def engine(game: Game) -> Engine:
             deal_on(tables[row])
 
     @loop(game)
-    def first_illegal(
-        tables: Array, rows: Array, actions: Array, illegal: Array, _: int, start: int, stop: int
-    ) -> int:
+    def first_illegal(tables: Array, rows: Array, actions: Array, illegal: Array) -> int:
         """Mark the illegal actions. Give the place of the first, or -1."""
         first = -1
-        for place in range(stop - 1, start - 1, -1):
-            i = np.uint64(place)  # Known not to be negative, it indexes faster.
-            illegal[i] = not _is_legal(tables[np.uint64(rows[i])], actions[i])
-            first = place if illegal[i] else first
+        for i in range(len(rows) - 1, -1, -1):
+            illegal[i] = not _allows(tables[rows[i]].legal, actions[i])
+            first = i if illegal[i] else first
         return first
 
     @loop(game)
@@ -173,6 +179,7 @@ def engine(game: Game) -> Engine:
         rewards: Array,
         terminated: Array,
         done: Array,
+        legal: Array,
         _: int,
         start: int,
         stop: int,
@@ -180,13 +187,13 @@ def engine(game: Game) -> Engine:
         _clear(rewards[start:stop])
         _clear(terminated[start:stop])
         for row in range(start, stop):
-            i = np.uint64(row)
+            i = np.uint64(row)  # Known not to be negative, it indexes faster.
             s = tables[i]
             fetch_ahead(observations[i])
             done[i] = active[i] and advance_and_pay(s, actions[i], rewards[i], terminated[i])
             if not s.playing:
                 deal_on(s)
-            seats[i] = s.seat
+            seats[i], legal[i] = s.seat, s.legal
             look(s, s.seat, observations[i], masks[i])
         return 0
 
@@ -278,7 +285,7 @@ def engine(game: Game) -> Engine:
     def move_one(tables: Array, action: int, observation: Array, mask: Array) -> int:
         """Give the next seat to act, NOBODY at the end of a hand, or ILLEGAL."""
         s = tables[0]
-        if not _is_legal(s, action):
+        if not _allows(s.legal, action):
             return ILLEGAL
         game.play(s, action)
         return look_on_turn(s, observation, mask)

@@ -34,16 +34,18 @@ def share_out(
     shares = min(threads, length // least)
     if shares < 2 or (shares := min(shares, _usable())) < 2 or not _one_job.acquire(False):
         return [work(*arguments, 0, 0, length)]
-    answers, before = np.empty(shares, np.int64), numba.get_num_threads()
+    answers = np.empty(shares, np.int64)
+    before = shares < _usable() and numba.get_num_threads()  # Or it would wake them all.
     try:
-        if shares != before:
+        if before:
             numba.set_num_threads(shares)
         _shared(work)(arguments, length, answers)
     finally:
-        if shares != before:
+        if before:
             numba.set_num_threads(before)
         _one_job.release()
-    return answers.tolist()  # type: ignore[no-any-return]
+    given: list[int] = answers.tolist()
+    return given
 
 
 def first_row(answers: list[int]) -> int:

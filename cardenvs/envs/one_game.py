@@ -29,7 +29,7 @@ class _Loops:
     def __init__(self, game: Game, name: str) -> None:
         loops, room, tables = engine(game), _Room(), np.zeros(1, game.STATE)
         one, view = room.action, (np.zeros(1, np.float32), np.zeros(1, np.int8))
-        self.first_illegal = bind(loops.first_illegal, tables, one, one, room.illegal, 0, 0, 1)
+        self.first_illegal = bind(loops.first_illegal, tables, one, one, room.illegal)
         self.play = bind(loops.play, tables, one, one)
         seating, kept = (room.waiting, one, one), (np.zeros((1, 0), np.int8), one)
         follow = rule_follower(game, name)
@@ -63,7 +63,7 @@ class OneGame(Episodes):
         )
         raw = spec.decode(tables, rows, room.action)
         routine = self._generator is not None and not (batch.logs or arena.stalled)
-        if not routine or loops.first_illegal(tables, rows, raw, room.illegal, 0, 0, 1) >= 0:
+        if not routine or loops.first_illegal(tables, rows, raw, room.illegal) >= 0:
             results = self.play(rows, as_array("action", action).reshape(-1))
             return results.rewards.item(), results.endings > 0
         loops.play(tables, rows, raw)

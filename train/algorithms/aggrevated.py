@@ -17,14 +17,17 @@ from cardenvs.agents.parts import Baseline
 from cardenvs.core.compiling import loop
 from cardenvs.core.errors import InputError
 from cardenvs.core.game import Game
+from cardenvs.core.intrinsics import local_copy
 from cardenvs.core.records import Array
-from cardenvs.core.sets import count, has
+from cardenvs.core.sets import count, has, lowest, read_flags
 from cardenvs.core.stream import Stream, choose_by
+from cardenvs.core.threads import share_out
 from cardenvs.train.algorithms.all_actions import AllActions
 from cardenvs.train.collector import Collector
 
 MOST_TRIED = 3
 """Actions valued at a choice. They are drawn by the tempered policy, without replacement."""
+_LEAST_SHARE = 16
 
 
 class AggreVaTeD(AllActions):
@@ -57,9 +60,10 @@ def action_values(collector: Collector, rows: Array, chances: Array) -> tuple[Ar
     """For [row, action]: the mover's value baseline after it, and whether it was tried."""
     spec, constants = collector.batch.spec, collector.encoder.constants.baseline
     values, tried = np.zeros(chances.shape, np.float32), np.zeros(chances.shape, np.bool_)
-    evaluate, scratch = _evaluator(spec.game, _baseline_of(spec.name)), spec.tables(1)
-    tables = collector.batch.tables
-    evaluate(tables, rows, chances, constants, collector.stream, scratch, values, tried)
+    tables, evaluate = collector.batch.tables, _evaluator(spec.game, _baseline_of(spec.name))
+    _draw_actions(tables["legal"][rows], chances, collector.stream, tried)
+    arguments = tables, rows, tried, constants, values
+    share_out(evaluate, arguments, len(rows), collector.batch.threads, _LEAST_SHARE)
     return values, tried
 
 
@@ -75,29 +79,38 @@ def _baseline_of(game: str) -> Baseline:
     raise InputError(f"aggrevated learns from a value baseline, and {game} has none")
 
 
+@loop()
+def _draw_actions(legal: Array, chances: Array, stream: Stream, tried: Array) -> None:
+    for i, left in enumerate(legal):
+        for _ in range(min(count(left), MOST_TRIED)):
+            action = choose_by(stream, left, chances[i])
+            left ^= 1 << action
+            tried[i, action] = True
+
+
 @cache
-def _evaluator(game: Game, baseline: Baseline) -> Callable[..., None]:
+def _evaluator(game: Game, baseline: Baseline) -> Callable[..., int]:
     @loop(game, baseline)
     def evaluate(
         tables: Array,
         rows: Array,
-        chances: Array,
-        constants: Any,
-        stream: Stream,
-        scratch: Array,
-        values: Array,
         tried: Array,
-    ) -> None:
-        for i, row in enumerate(rows):
-            seat, left, after = tables[row].seat, tables[row].legal, scratch[0]
-            for _ in range(min(count(left), MOST_TRIED)):
-                action = choose_by(stream, left, chances[i])
-                left ^= 1 << action
-                scratch[0], tried[i, action] = tables[row], True
+        constants: Any,
+        values: Array,
+        _: int,
+        start: int,
+        stop: int,
+    ) -> int:
+        for i in range(start, stop):
+            seat, left = tables[rows[i]].seat, read_flags(tried[i])
+            while left:
+                action, after = lowest(left), local_copy(tables[rows[i]])
+                left &= left - 1
                 game.play(after, action)
                 if has(after.playing, seat):
                     values[i, action] = baseline.value(after, seat, constants)[0]
                 else:
                     values[i, action] = game.payoff(after, seat)
+        return 0
 
     return evaluate
