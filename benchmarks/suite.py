@@ -69,7 +69,9 @@ class Suite:
         """In a fresh process, since Numba counts the cores as it is imported."""
         pinned = os.sched_getaffinity(0)
         os.sched_setaffinity(0, self.cores)
-        figures = footprint.python("-m", "benchmarks.two_threads")
+        figures = footprint.python(
+            "-m", "benchmarks.two_threads", OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="2"
+        )
         os.sched_setaffinity(0, pinned)
         return json.loads(figures)  # type: ignore[no-any-return]
 

@@ -4,9 +4,11 @@ Short spells on one thread and on two take turns for a minute, so that both meet
 """
 
 import json
+import multiprocessing
 import time
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 
 import numpy as np
 
@@ -26,29 +28,44 @@ WORKS: dict[str, Callable[[str, int], Work]] = {
 }
 
 
-def _spell(work: Work, threads: int) -> float:
+@cache
+def _work(label: str, game: str, threads: int) -> Work:
+    work = WORKS[label](game, threads)
+    work()  # It compiles.
+    return work
+
+
+def _spell(label: str, game: str, threads: int) -> float:
     with torch_settings(threads):
+        work = _work(label, game, threads)
         units, start = 0, time.perf_counter()
         while (spent := time.perf_counter() - start) < _SPELL:
             units += work()
     return units / spent
 
 
-def compare(make: Callable[[str, int], Work]) -> list[list[float]]:
+def compare(label: str) -> list[list[float]]:
     """For each game: the mean rates on one thread and on two, and their ratio's lowest decile."""
-    spells = [[partial(_spell, make(game, n), n) for n in (1, 2)] for game in cardenvs.GAMES]
+    # A process for each number, since oneDNN keeps to the first that it is used with.
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
 
-    def each_once() -> list[list[float]]:
-        return [[spell() for spell in pair] for pair in spells]
+        def each_once() -> list[list[float]]:
+            return [
+                [
+                    pool.submit(_spell, label, game, n).result()
+                    for n, pool in ((1, first), (2, second))
+                ]
+                for game in cardenvs.GAMES
+            ]
 
-    each_once()  # It compiles.
-    rounds, end = [], time.perf_counter() + SECONDS
-    while time.perf_counter() < end:
-        rounds.append(each_once())
+        rounds, end = [each_once()], time.perf_counter() + SECONDS
+        while time.perf_counter() < end:
+            rounds.append(each_once())
     one, two = np.transpose(rounds)
     figures = one.mean(axis=1), two.mean(axis=1), np.quantile(two / one, 0.1, axis=1)
     return np.column_stack(figures).tolist()  # type: ignore[no-any-return]
 
 
 if __name__ == "__main__":
-    print(json.dumps({label: compare(make) for label, make in WORKS.items()}))
+    print(json.dumps({label: compare(label) for label in WORKS}))
