@@ -194,7 +194,17 @@ class Holdings(Hashable, Protocol):
 
 
 class Replay(Hashable, Protocol):
-    """How a world came about, so that a best response can ask how likely its rivals' moves were."""
+    """How a world came about, so that a best response can ask how likely its rivals' moves were.
+
+    It may have more kernels, for `Posterior`:
+
+    - `swap(s, stream)` exchanges two hidden cards of a world fresh from `imagine`, or gives False
+      to have the world thrown away. The change and its reverse must be as likely as each other,
+      starting from an even draw. Without it, every step of the walk is an even draw.
+    - `lost_moves(s)` says whether moves of this hand come before the point that `rewind` reaches.
+      It comes with `take_back(then, seat)`, which goes on back from there to the first move by
+      which `seat` got rid of a card unseen, and says how many of those it then made in a row.
+    """
 
     def rewind(self, s: Any, then: Any, stream: Stream, /) -> None:
         """Take `then`, a copy of the world `s`, back as far in the hand as its moves are known."""

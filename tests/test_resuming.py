@@ -83,9 +83,9 @@ def test_numbers_are_read_as_people_type_them():
 @pytest.mark.parametrize("built_in", [True, False])
 def test_a_run_keeps_the_precision_that_its_first_processor_chose(built_in, monkeypatch):
     monkeypatch.setattr("cardenvs.train.starting._has_bfloat16", lambda _: built_in)
-    Path("a.toml").write_text(FILE.replace("[4]", "[96]"))
+    Path("a.toml").write_text(FILE.replace("[4]", "[128]"))
     assert train("a.toml", steps=256, device="cpu").config.bfloat16 is built_in
-    assert train("a.toml", "narrow", steps=256, layers=[95]).config.bfloat16 is False
+    assert train("a.toml", "narrow", steps=256, layers=[96]).config.bfloat16 is False
     monkeypatch.setattr("cardenvs.train.starting._has_bfloat16", lambda _: not built_in)
     run = train("a.toml", resume=True, steps=512, bfloat16=None)
     assert run.config.bfloat16 is read_config(run.folder / "config.toml").bfloat16 is built_in

@@ -21,7 +21,6 @@ from cardenvs.core.threads import cores
 from cardenvs.specs import Spec
 
 _GAIN_FROM_BFLOAT16 = ("ppo", "mmd", "foresight", "aggrevated")
-_WIDE = 96
 _INPUTS = 200  # About how many features each game has.
 _GPU_PRODUCTS = 150_000_000  # Where `benchmarks.scaling` finds that a GPU draws level.
 
@@ -77,9 +76,11 @@ def with_precision(config: Config) -> Config:
     """The config with `bfloat16` settled. It pays for wide layers, where it is built in."""
     if config.bfloat16 is not None:
         return config
-    suited = config.algorithm in _GAIN_FROM_BFLOAT16 and config.network is None
-    quicker = suited and min(config.layers) >= _WIDE and _has_bfloat16(device_for(config))
-    return config.changed({"bfloat16": quicker})
+    if config.algorithm not in _GAIN_FROM_BFLOAT16 or config.network:
+        return config.changed({"bfloat16": False})
+    # It slows the work on each action's features, which only wider layers make up for.
+    wide = min(config.layers) >= (128 if Architecture.of(config).encoder.action_size else 96)
+    return config.changed({"bfloat16": wide and _has_bfloat16(device_for(config))})
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -88,7 +89,7 @@ def _has_bfloat16(device: torch.device) -> bool:
         return False
     # oneDNN also counts an x86 processor on which it can only emulate it.
     emulated = get_host_cpu_features().get("avx512bf16") is False
-    return torch.ops.mkldnn._is_mkldnn_bf16_supported() and not emulated
+    return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported()) and not emulated
 
 
 def device_for(config: Config) -> torch.device:

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cardenvs.agents.base import as_rows
-from cardenvs.agents.determinization import imagine_each, recalled
-from cardenvs.agents.determinization import seed_world as seed_world
+from cardenvs.agents.determinization import imagine_each, recalled, seed_world
 from cardenvs.agents.kit import kit
 from cardenvs.agents.parts import Holdings
 from cardenvs.agents.search.belief_network import BeliefNetwork, described

@@ -40,14 +40,7 @@ class Posterior:
     """`policy` plays every seat but those of seat 0's side.
 
     The game's learnt belief is the first guess at holdings not yet tried, and speaks for the moves
-    that the policy cannot be asked about. The kit's `replay` may have more kernels:
-
-    - `swap(s, stream)` exchanges two hidden cards of a world fresh from `imagine`, or gives False
-      to have the world thrown away. The change and its reverse must be as likely as each other,
-      starting from an even draw. Without it, every step of the walk is an even draw.
-    - `lost_moves(s)` says whether moves of this hand come before the point that `rewind` reaches.
-      It comes with `take_back(then, seat)`, which goes on back from there to the first move by
-      which `seat` got rid of a card unseen, and says how many of those it then made in a row.
+    that the policy cannot be asked about.
     """
 
     def __init__(self, spec: Spec, policy: Opinions) -> None:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cardenvs.agents.determinization import seed_world
 from cardenvs.agents.kit import kit
 from cardenvs.agents.parts import WORKING_ROWS, Search
-from cardenvs.agents.search.beliefs import Draw, seed_world
+from cardenvs.agents.search.beliefs import Draw
 from cardenvs.agents.search.monte_carlo import SearchAgent
 from cardenvs.agents.search.race import plan, tally
 from cardenvs.batch import Batch
