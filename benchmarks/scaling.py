@@ -10,6 +10,7 @@ import platform
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 from llvmlite.binding import get_host_cpu_name
@@ -27,13 +28,13 @@ WIDE = LARGE | {"layers": [1024] * 3}
 
 
 def thread_table(seconds: float) -> str:
-    def stepping(games: int, **settings: str) -> Callable[[int], Work]:
+    def stepping(games: int, **settings: Any) -> Callable[[int], Work]:
         return lambda threads: ours.batch(CJ, games, out=True, threads=threads, **settings)
 
     works: dict[str, Callable[[int], Work]] = {
-        "`make_batch`, 1,024, with `random`": stepping(1024),
-        "`make_batch`, 65,536, with `random`": stepping(65_536),
-        "Its `step` alone": lambda threads: ours.steps_alone(CJ, 65_536, threads),
+        "`step`, 1,024 games": partial(ours.steps_alone, CJ, 1024),
+        "`step`, 65,536 games": partial(ours.steps_alone, CJ, 65_536),
+        "The same, with `random`": stepping(65_536),
         "`encoding=features`, 16,384": stepping(16_384, encoding="features"),
         "`champion`, 16,384 at a time": lambda _: ours.acting(CJ, "champion", True, 16_384),
         "Training": lambda _: ours.training(CJ),
@@ -51,12 +52,14 @@ def device_table(seconds: float) -> str:
     works = {
         "`california_jack`": partial(ours.training, CJ),
         "`threefour_war`": partial(ours.training, WAR),
+        "The same, with `layers=[256, 256]`": partial(ours.training, WAR, layers=[256] * 2),
+        "The same, with `layers=[512, 512]`": partial(ours.training, WAR, layers=[512] * 2),
         "`seven_up`": partial(ours.training, "seven_up"),
         "`california_jack_champion`": partial(ours.training, "california_jack_champion"),
         "`threefour_war`, `games` and `batch_size` 16,384": partial(ours.training, WAR, **LARGE),
         "The same, with `layers=[1024, 1024, 1024]`": partial(ours.training, WAR, **WIDE),
     }
-    settings = [(device, threads) for device in ("cpu", "cuda") for threads in (2, cores())]
+    settings = [(device, threads) for device in ("cpu", "cuda") for threads in (cores(), 2)]
     rows = []
     for label, work in works.items():
         rows.append([label, *(_timed(partial(work, device=d), seconds, n, d) for d, n in settings)])

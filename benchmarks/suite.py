@@ -149,7 +149,7 @@ class Suite:
         yield Row("`make_parallel`", self._each(tools.parallel_env))
         yield Row("Gymnasium `Env`", self._each(ours.single_env))
         for key, value in (("encoding", "features"), ("history", 64), ("opponents", "champion")):
-            rates = self._each(partial(ours.single_env, **{key: value}))
+            rates = self._each(partial(ours.single_env, **{key: value}))  # type: ignore[arg-type]
             yield Row(f"Gymnasium `Env`, `{key}={value}`", rates)
         yield Row("Gymnasium `VectorEnv`, 1,024", self._each(ours.vector_env))
         yield Row("SB3 `VecEnv`, 1,024", self._each(ours.sb3_env))

@@ -85,7 +85,7 @@ def with_precision(config: Config) -> Config:
 
 def _has_bfloat16(device: torch.device) -> bool:
     """A GPU's time goes in starting each operation, so that casts only add to it."""
-    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
         return False
     # oneDNN also counts an x86 processor on which it can only emulate it.
     emulated = get_host_cpu_features().get("avx512bf16") is False

@@ -46,6 +46,11 @@ def summing(function: F) -> F:
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
+def parallel(function: F) -> F:
+    """A kernel that may use `numba.prange`, for which Numba allocates a little."""
+    return _compile(function, parallel=True, _nrt=True)
+
+
 def loop(*modules: Any, brief: bool = False) -> Callable[[F], F]:
     """Compile a function for Python to call, and cache it.
 
@@ -54,20 +59,12 @@ def loop(*modules: Any, brief: bool = False) -> Callable[[F], F]:
     threads may run meanwhile, unless it is too `brief` for that to be worth its cost.
     """
 
-    return lambda function: _cached(
-        function, [module.__name__ for module in modules], nogil=not brief
-    )
+    def compile_loop(function: F) -> F:
+        compiled: Any = _compile(function, nogil=not brief)
+        compiled._cache = _LoopCache(compiled, [module.__name__ for module in modules])
+        return cast(F, compiled)
 
-
-def parallel_loop(function: F) -> F:
-    """A `loop` that may use `numba.prange`, for which Numba allocates a little."""
-    return _cached(function, [], nogil=True, parallel=True, _nrt=True)
-
-
-def _cached(function: F, names: list[str], **options: Any) -> F:
-    compiled: Any = _compile(function, **options)
-    compiled._cache = _LoopCache(compiled, names)
-    return cast(F, compiled)
+    return compile_loop
 
 
 def bind(function: F, *example: object) -> F:

@@ -172,6 +172,13 @@ def _pointer_to(_: Any, value: Any) -> Any:
     return types.CPointer(value)(value), build
 
 
+def _pointed_to(_: Any, pointer: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return context.unpack_value(builder, pointer.dtype, args[0])
+
+    return pointer.dtype(pointer), build
+
+
 def _compiled_as(typer: Any) -> Callable[[F], F]:
     """The decorated function says the same in Python, and runs under `NUMBA_DISABLE_JIT=1`."""
 
@@ -259,3 +266,9 @@ def no_aliasing() -> None:
 def pointer_to(value: Any) -> Any:
     """A pointer to a copy on the stack, which lasts until the calling kernel returns."""
     return [value]
+
+
+@_compiled_as(_pointed_to)
+def pointed_to(pointer: Any) -> Any:
+    """The value again. Any arrays in it must be a loop's own, which count no references."""
+    return pointer[0]

@@ -16,8 +16,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from cardenvs.core.compiling import parallel_loop
-from cardenvs.core.intrinsics import pointer_to
+from cardenvs.core.compiling import loop, parallel
+from cardenvs.core.intrinsics import pointed_to, pointer_to
 from cardenvs.core.records import Array
 
 _FORKED_WITHOUT_EXEC = 0x40  # Among Linux's flags for a process.
@@ -58,14 +58,17 @@ def first_row(answers: list[int]) -> int:
 
 @cache
 def _shared(work: Callable[..., int]) -> Callable[..., None]:
-    @parallel_loop
-    def shared(arguments: tuple[Any, ...], length: int, answers: Array) -> None:
-        packed, shares = pointer_to(arguments), len(answers)  # prange takes no nested tuples.
+    @parallel
+    def each_share(arguments: Any, length: int, answers: Array) -> None:
+        shares = len(answers)
         for share in numba.prange(shares):
             own = np.int64(share)
-            answers[own] = work(
-                *packed[0], own, length * own // shares, length * (own + 1) // shares
-            )
+            start, stop = length * own // shares, length * (own + 1) // shares
+            answers[own] = work(*pointed_to(arguments), own, start, stop)
+
+    @loop()
+    def shared(arguments: tuple[Any, ...], length: int, answers: Array) -> None:
+        each_share(pointer_to(arguments), length, answers)  # prange takes no nested tuples.
 
     return shared
 
