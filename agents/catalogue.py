@@ -49,10 +49,11 @@ def pinned_name(name: str, game: str, version: int | None = None) -> str:
     whole = re.sub(r"^guided:(builtin:)?champion$", "builtin:guided", name)
     found, latest = _VERSIONLESS.fullmatch(whole), len(champions(game)) - 1
     # Where a new run could mean a folder, it is left for loading to refuse.
-    if not found or latest < 0 or (version is None and Path(name, "policy.json").exists()):
+    if not found or latest < 0 or (version is None and is_run(name)):
         return name
     prefix, kind, budget = found.groups("")
-    return f"{prefix}{kind}_v{latest if version is None else version}{budget}"
+    versioned = f"{kind}_v{latest if version is None else version}"
+    return f"{'builtin:' if is_run(versioned) else prefix}{versioned}{budget}"
 
 
 def pinned(config: Config, version: int | None = None) -> Config:
@@ -75,9 +76,14 @@ def pinned(config: Config, version: int | None = None) -> Config:
     return config.model_copy(update={"opponent": opponent, "start_from": start})
 
 
+def is_run(name: str) -> bool:
+    """A run of the user's comes before a champion's version of the same name."""
+    return Path(name, "policy.json").exists()
+
+
 def is_reserved(name: str) -> bool:
     """Whether it means one of these agents, even where there is a file of the same name."""
-    return any(name in every_name(game) for game in GAMES)
+    return any(name in (names if is_run(name) else every_name)(game) for game in GAMES)
 
 
 def sb3_files(name: str) -> list[Path]:

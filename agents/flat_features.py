@@ -22,7 +22,7 @@ from cardenvs.core.raw_actions import NO_ACTION
 from cardenvs.core.records import Array, Layout
 from cardenvs.core.sets import has, read_flags
 from cardenvs.core.threads import first_row, share_out
-from cardenvs.specs import ENCODINGS, Spec
+from cardenvs.specs import ENCODINGS, Spec, View
 
 _LEAST_SHARE = 32
 
@@ -103,29 +103,33 @@ class FlatFeatures:
         """
         return self._encode(as_view(self.spec, observations, masks), False, threads)
 
-    def _encode(self, raw: tuple[Array, Array], trusted: bool, threads: int) -> FlatView:
+    def _encode(
+        self, raw: tuple[Array, Array], trusted: bool, threads: int, out: View | None = None
+    ) -> FlatView:
         games, actions = len(raw[0]), len(self.actions)
-        view = FlatView(
+        out = out or (
             np.empty((games, self.layout.size), np.float32),
             np.empty((games, actions), np.int8),
-            np.empty((games, actions), np.int64),
         )
+        view = FlatView(*out, np.empty((games, actions), np.int64))
         layout = self.layout
         fixed = self.constants.features, self.places, layout.scale, layout.low, layout.high
         arguments = *raw, trusted, *fixed, self._blank, *view
         refuse(first_row(share_out(self._loops.encode, arguments, games, threads, _LEAST_SHARE)))
         return view
 
-    def raw_actions(self, tables: Array, rows: Array, seats: Array) -> Array:
+    def raw_actions(self, tables: Array, rows: Array, seats: Array, threads: int = 1) -> Array:
         """`FlatView.raw_actions`, straight from the records. Nothing is checked.
 
         Args:
             tables: The games' records.
             rows: The games to look at, as int64.
             seats: The seat in each of those, as int64. Seat -1, nobody, holds no cards.
+            threads: How many share the work.
         """
         actions = np.empty((len(rows), len(self.actions)), np.int64)
-        self._loops.raw_actions(tables, rows, seats, self.places, actions)
+        arguments = tables, rows, seats, self.places, actions
+        share_out(self._loops.raw_actions, arguments, len(rows), threads, 4 * _LEAST_SHARE)
         return actions
 
 
@@ -153,16 +157,19 @@ class FeatureSpec(Spec):
         return self.features.spec
 
     def encode_trusted(
-        self, observations: Array, masks: Array, threads: int = 1
-    ) -> tuple[Array, Array]:
-        return self.features._encode((observations, masks), True, threads)[:2]
+        self, observations: Array, masks: Array, threads: int = 1, out: View | None = None
+    ) -> View:
+        return self.features._encode((observations, masks), True, threads, out)[:2]
 
     def raw_actions(self, tables: Array, rows: Array, seats: Array | None = None) -> Array:
         seats = tables["seat"][rows].astype(np.int64) if seats is None else seats
         return self.features.raw_actions(tables, rows, seats)
 
-    def decode(self, tables: Array, rows: Array, actions: Array) -> Array:
-        return chosen(self.raw_actions(tables, rows), actions) if self.features.places else actions
+    def decode(self, tables: Array, rows: Array, actions: Array, threads: int = 1) -> Array:
+        if not self.features.places:
+            return actions
+        seats = tables["seat"][rows].astype(np.int64)
+        return chosen(self.features.raw_actions(tables, rows, seats, threads), actions)
 
 
 def encoded_spec(game: str, encoding: str, options: Mapping[str, Any]) -> Spec:
@@ -197,7 +204,7 @@ def _choose_each(table: Array, actions: Array, entries: Array) -> None:
 
 class _Loops(NamedTuple):
     encode: Callable[..., int]
-    raw_actions: Callable[..., None]
+    raw_actions: Callable[..., int]
 
 
 @cache
@@ -254,8 +261,18 @@ def _loops(game: Game, flat: Flat, hand: Places | Any) -> _Loops:
         return -1
 
     @loop(game, flat)
-    def raw_actions(tables: Array, rows: Array, seats: Array, places: int, actions: Array) -> None:
-        for i, row in enumerate(rows):
-            list_actions(tables[row], seats[i], places, actions[i])
+    def raw_actions(
+        tables: Array,
+        rows: Array,
+        seats: Array,
+        places: int,
+        actions: Array,
+        _: int,
+        start: int,
+        stop: int,
+    ) -> int:
+        for i in range(start, stop):
+            list_actions(tables[rows[i]], seats[i], places, actions[i])
+        return 0
 
     return _Loops(encode, raw_actions)

@@ -7,10 +7,12 @@ batch, and a single row is spared torch's cost for each operation. A test holds 
 from collections.abc import Iterable
 from typing import Self, cast
 
+import numba
 import numpy as np
 import torch
 from torch import nn
 
+from cardenvs.agents.architecture import Architecture
 from cardenvs.agents.networks import SUM_WEIGHT, CardNetwork
 from cardenvs.core.compiling import inlined, loop, summing
 from cardenvs.core.intrinsics import add_scaled, as_record, copy_into, local_copy
@@ -49,9 +51,12 @@ class CompiledNetwork:
         self._width = _whole_blocks(int(np.max(sizes)))
 
     @classmethod
-    def of(cls, network: nn.Module) -> Self | None:
-        """None for any network but our own on a CPU."""
-        return cls(network) if type(network) is CardNetwork and network.head.bias.is_cpu else None
+    def of(cls, architecture: Architecture, network: nn.Module) -> Self | None:
+        """None for a user's network, for one on a GPU, and where kernels are not compiled."""
+        ours = architecture.network is None and type(network) is CardNetwork
+        if not ours or not next(network.parameters()).is_cpu or numba.config.DISABLE_JIT:
+            return None
+        return cls(cast(CardNetwork, network))
 
     def __call__(self, inputs: Array, wanted: Array, threads: int = 1) -> tuple[Array, Array]:
         """As `CardNetwork.forward`, for the rows that are `wanted`. The rest get zeros."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from cardenvs.agents.base import Agent, BaseAgent, Player
-from cardenvs.agents.catalogue import GUIDED, BuiltIn, champions, every_name
+from cardenvs.agents.catalogue import GUIDED, BuiltIn, champions, every_name, is_run, names
 from cardenvs.agents.feature_player import FeaturePlayer
 from cardenvs.agents.flat_features import FeatureSpec
 from cardenvs.agents.foreign import Copies, call_factory, check_agent, copier, declared_encoding
@@ -92,7 +92,9 @@ def _built_in(name: str, game: str) -> str | None:
         one_of(f"built-in {game} agent", kind, every_name(game))
     elif kind not in every_name(game):
         return None
-    elif not isinstance(name, BuiltIn) and Path(name, "policy.json").exists():
+    elif not isinstance(name, BuiltIn) and is_run(name):
+        if kind not in names(game):
+            return None
         raise InputError(
             f"{name} is both a built-in agent and a run in this folder:"
             f" say builtin:{name} for the agent, or ./{name} for the run"

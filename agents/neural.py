@@ -84,6 +84,10 @@ class NeuralAgent(SamplingAgent):
         self._network = _Network(network)
         self._first_weights = next(network.parameters())  # They move with it between devices.
 
+    def network_to_read(self) -> nn.Module:
+        """The module, for a caller that will not change it."""
+        return self._network.module
+
     def frozen(self) -> Self:
         """Copy the agent with the weights that it has now.
 
@@ -93,7 +97,7 @@ class NeuralAgent(SamplingAgent):
         twin = copy.copy(self)
         twin.network = module = copy.deepcopy(self._network.module)
         twin._stream = self._stream.copy()
-        twin._network.compiled = CompiledNetwork.of(module)
+        twin._network.compiled = CompiledNetwork.of(self.architecture, module)
         return twin
 
     def outputs(self, inputs: Array | Tensor) -> tuple[Tensor, Tensor]:

@@ -51,7 +51,7 @@ def save_policy(path: str | PathLike[str], agent: NeuralAgent, steps: int = 0) -
         agent: The agent to save.
         steps: The decisions that it was trained on, for the record.
     """
-    architecture, encoder = agent.architecture, agent.encoder
+    architecture, encoder, network = agent.architecture, agent.encoder, agent.network_to_read()
     description = Description(
         format=FORMAT,
         game=encoder.spec.name,
@@ -63,10 +63,10 @@ def save_policy(path: str | PathLike[str], agent: NeuralAgent, steps: int = 0) -
         constants=encoder.constants.to_json(),
         **architecture.keys(),
     )
-    tensors = dict(agent.network.state_dict())
+    tensors = dict(network.state_dict())
     if architecture.network:  # Its code is not ours, and can change without its weights' shapes.
         inputs = tensors[_PROBE_INPUTS] = architecture.example_inputs()
-        tensors[_PROBE_OUTPUTS] = architecture.probe(agent.network, inputs)
+        tensors[_PROBE_OUTPUTS] = architecture.probe(network, inputs)
     write_tensors(Path(path).with_suffix(".safetensors"), tensors)
     write_json(Path(path).with_suffix(".json"), description.model_dump(mode="json"))
 

@@ -165,7 +165,7 @@ class Batch(RawActions):
         if active is None:
             with self._lock:  # Cheaper than `_exclusive`, for the smallest batches.
                 given = integers("actions", actions, self.num_games)
-                chosen = self.spec.decode(self._tables, self.all, given)
+                chosen = self.spec.decode(self._tables, self.all, given, self.threads)
                 if not (self._legal_is_current and all_allowed(self._legal, chosen)):
                     chosen = self._checked(self.spec, self.all, given)
                 return self._step(chosen, self._all_active, out)
@@ -393,7 +393,7 @@ class Batch(RawActions):
         self, spec: Spec, rows: Array, actions: ArrayLike, culprit: str | None = None
     ) -> Array:
         given, illegal = integers("actions", actions, len(rows)), np.empty(len(rows), np.bool_)
-        actions = spec.decode(self._tables, rows, given)
+        actions = spec.decode(self._tables, rows, given, self.threads)
         first = self._engine.first_illegal(self._tables, rows, actions, illegal)
         if first < 0:
             return actions
@@ -462,11 +462,8 @@ class Batch(RawActions):
             self.logs.note_deals(self._tables, self.all)
         if raw is self.spec:
             return step
-        view = self.spec.encode_trusted(step.observation, step.action_mask, self.threads)
-        if out is None:
-            return Step(*view, *step[2:])
-        out.observation[:], out.action_mask[:] = view
-        return out
+        view = self.spec.encode_trusted(*step[:2], self.threads, None if out is None else out[:2])
+        return Step(*view, *step[2:]) if out is None else out
 
 
 def _bytes_each(spec: Spec) -> int:

@@ -17,6 +17,8 @@ from cardenvs.engine import engine
 from cardenvs.registry import GAMES
 
 ENCODINGS = ("raw", "features")
+View = tuple[Array, Array]
+"""Observations, and their action masks."""
 
 
 class Spec:
@@ -120,14 +122,15 @@ class Spec:
         return self.encode_trusted(*view)
 
     def encode_trusted(
-        self, observations: Array, masks: Array, threads: int = 1
-    ) -> tuple[Array, Array]:
+        self, observations: Array, masks: Array, threads: int = 1, out: View | None = None
+    ) -> View:
         """The engine's own observations and masks, in this spec's encoding. Nothing is checked.
 
         Args:
             observations: float32 [N, D].
             masks: int8 [N, A].
             threads: How many share the work.
+            out: For an encoding other than the raw one, two arrays to write into.
         """
         return observations, masks
 
@@ -141,13 +144,14 @@ class Spec:
         """
         return np.tile(np.arange(len(self.actions)), (len(rows), 1))
 
-    def decode(self, tables: Array, rows: Array, actions: Array) -> Array:
+    def decode(self, tables: Array, rows: Array, actions: Array, threads: int = 1) -> Array:
         """The game's own action for one action in each of some games, or an illegal one for none.
 
         Args:
             tables: The games' records.
             rows: The games to look at, as int64.
             actions: One for each of those, as int64.
+            threads: How many share the work.
         """
         return actions
 

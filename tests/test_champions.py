@@ -153,3 +153,14 @@ def test_a_study_keeps_the_champion_that_it_began_with(mark, meant, tmp_path):
     assert read_config(bare / "config.toml").opponent == meant
     measures = json.loads((bare / "checks.json").read_text())["checks"][0]["measures"]
     assert measures["reward v champion"] == measures[f"reward v {meant}"]
+
+
+def test_a_users_run_comes_before_a_version_of_the_same_name(tmp_path, monkeypatch):
+    from cardenvs.train import train
+
+    monkeypatch.chdir(tmp_path)
+    train(CJ, "champion_v1", steps=1, **TINY)
+    assert agents.load("champion_v1", CJ).architecture.layers == TINY["layers"]
+    for name, stored in (("champion", "builtin:champion_v1"), ("champion_v1", "champion_v1")):
+        run = train(CJ, steps=1, opponent=name, **TINY)
+        assert train(CJ, run.folder, resume=True, steps=300).config.opponent == stored

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cardenvs import agents
-from tests.helpers import CJ, WAR, positions
+from tests.helpers import CJ, TINY, WAR, positions
 
 torch = pytest.importorskip("torch")
 
-from cardenvs.train import Config, new_agent  # noqa: E402
+from cardenvs.train import Config, new_agent, train  # noqa: E402
 
 widths = st.sampled_from([1, 15, 31, 32, 33, 64, 65, 130])
 
@@ -69,3 +69,9 @@ def test_a_weight_that_is_no_number_is_noticed(greedy):
     agent.network.stack[0].bias.data[0], agent.greedy = np.nan, greedy
     with pytest.raises(FloatingPointError, match="diverged"):
         agent.frozen().act(*positions(WAR, games=1))
+
+
+def test_our_class_named_as_a_users_network_keeps_its_flat_actions(tmp_path):
+    own = {"network": "cardenvs.agents.networks:CardNetwork", "encoding": "features"}
+    agent, seen = train(CJ, tmp_path, steps=1, **TINY, **own).agent, positions(CJ, games=1)
+    assert (agent.frozen().probabilities(*seen) == agent.probabilities(*seen)).all()

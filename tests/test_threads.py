@@ -123,3 +123,30 @@ time.sleep(0.5)
 assert time.process_time() - before < 0.1
 """
     python("-c", PLAY + script)
+
+
+@on_linux
+@pytest.mark.parametrize("imports", ["", "import torch"])
+def test_torch_still_works_in_a_fork(imports):
+    pytest.importorskip("torch")
+    script = """
+def add_up():
+    import torch
+    torch.set_num_threads(2)
+    return torch.ones(1 << 22).exp().sum() > 0
+
+end = play()
+assert in_a_fork(add_up) and play() == end
+"""
+    python("-c", f"{imports}{PLAY}{script}")
+
+
+def test_a_thread_that_outlives_the_main_one_may_share_out():
+    script = """
+import threading, cardenvs.batch
+def later():
+    threading.main_thread().join()
+    print(play() == play(1))
+threading.Thread(target=later).start()
+"""
+    assert python("-c", PLAY + script).stdout == "True\n"

@@ -262,7 +262,9 @@ class Collector:
         return Turn(seen, masks, rows, seats, self.episodes[rows], lookahead)
 
     def _raw_actions(self, batch: Batch, rows: Array, actions: Array) -> Array:
-        return self.spec.decode(batch.tables, rows, integers("actions", actions, len(rows)))
+        return self.spec.decode(
+            batch.tables, rows, integers("actions", actions, len(rows)), batch.threads
+        )
 
     def _variates(self, batch: Batch, rows: Array, actions: Array) -> Array:
         if self.control_variate:

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from cardenvs.agents.catalogue import pinned
+from cardenvs.agents.catalogue import is_run, pinned
 from cardenvs.agents.constants import format_1_constants
 from cardenvs.agents.policies import read_tensors, write_tensors
 from cardenvs.configs.training import Config
@@ -24,7 +24,11 @@ _VERSIONED = re.compile(r"(builtin:)?(champion|guided)_v(?P<version>\d+)(:\d+)?"
 def upgrade_config(saved: Config) -> tuple[Config, int | None]:
     """A run's config with its champions' versions, and the latest of those, if it names any."""
     config = pinned(saved, 0)
-    found = (_VERSIONED.fullmatch(name) for name in (config.start_from or "", *config.pool()))
+    found = (
+        _VERSIONED.fullmatch(name)
+        for name in (config.start_from or "", *config.pool())
+        if not is_run(name)
+    )
     return config, max((int(each["version"]) for each in found if each), default=None)
 
 

@@ -4,11 +4,12 @@ The threads are Numba's. Where it finds OpenMP they are that library's, and torc
 spin for about a millisecond after each job, to be ready for the next, and then sleep.
 """
 
+import ctypes
 import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from cardenvs.core.compiling import loop, parallel
 from cardenvs.core.intrinsics import pointed_to, pointer_to
 from cardenvs.core.records import Array
 
-_FORKED_WITHOUT_EXEC = 0x40  # Among Linux's flags for a process.
+_STAT, _FORKED = Path("/proc/self/stat"), 0x40  # Linux's flag for a fork without an exec.
 _one_job = threading.Lock()  # Without OpenMP, Numba aborts if two jobs overlap.
 
 
@@ -76,17 +77,26 @@ def _shared(work: Callable[..., int]) -> Callable[..., None]:
 @cache
 def _usable() -> int:
     """GNU OpenMP hangs in a forked process if its parent used it, which only the parent knows."""
-    if sys.platform == "linux":
-        flags = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]
-        if int(flags) & _FORKED_WITHOUT_EXEC:
-            return 1
+    if _STAT.exists() and int(_STAT.read_bytes().rpartition(b")")[2].split()[6]) & _FORKED:
+        return 1
     # Numba's start resets OpenMP's count for the calling thread, which torch relies on.
-    with ThreadPoolExecutor(1) as elsewhere:
-        return int(elsewhere.submit(numba.get_num_threads).result())
+    start = threading.Thread(target=numba.get_num_threads)
+    start.start()
+    start.join()
+    threads: int = numba.config.NUMBA_NUM_THREADS
+    return threads
 
 
-if hasattr(os, "register_at_fork"):  # Not every kernel sets that flag. The job's lock stays taken.
-    os.register_at_fork(after_in_child=lambda: _one_job.acquire(False))
+def _before_fork() -> None:
+    """Have GNU OpenMP end its threads, for which a child that uses torch would wait for ever."""
+    if _STAT.exists() and (layer := sys.modules.get("numba.np.ufunc.omppool")):
+        for library in (None, layer.__file__):  # It may be torch's copy, or Numba's.
+            with suppress(AttributeError):
+                ctypes.CDLL(library).omp_pause_resource_all(1)
+
+
+if hasattr(os, "register_at_fork"):  # Numba would kill a child that began a job, so it holds one.
+    os.register_at_fork(before=_before_fork, after_in_child=lambda: _one_job.acquire(False))
 
 
 def cores() -> int:

@@ -72,8 +72,6 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         }
         self.possible_agents = [player_name(seat) for seat in range(spec.num_players)]
         self.agents: list[str] = []
-        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._blanks = dict.fromkeys(self._seats, 0.0), dict.fromkeys(self._seats, False)
         self._decks: list[list[int]] = []  # Supplied and not yet used, the next one last.
         self._position: dict[str, Any] = {}
         self._deals = bytearray()  # The table as each hand of this episode began.
@@ -175,9 +173,9 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
             raise
         self._seeded = True
         agents = self.agents = self.possible_agents.copy()
-        unpaid, unended = self._blanks
-        self.rewards, self._cumulative_rewards = unpaid.copy(), unpaid.copy()
-        self.terminations, self.truncations = unended.copy(), unended.copy()
+        unpaid, unended = dict.fromkeys(agents, 0.0), dict.fromkeys(agents, False)
+        self.rewards, self._cumulative_rewards = unpaid, unpaid.copy()
+        self.terminations, self.truncations = unended, unended.copy()
         counting = self.illegal_action == "random"
         self.infos = {agent: {"illegal_actions": 0} if counting else {} for agent in agents}
         self._playing = (1 << len(agents)) - 1
@@ -385,10 +383,10 @@ class CardEnv(AECEnv, RawActions):  # type: ignore[misc]
         """There is nothing to release."""
 
     def _seat_of(self, agent: str) -> int:
-        if self._seeded and type(agent) is str and agent in self._seats:
-            return self._seats[agent]
-        self._require_reset()
-        return self._seats[one_of("agent", agent, self.possible_agents)]
+        if not (self._seeded and type(agent) is str and agent in self.possible_agents):
+            self._require_reset()
+            one_of("agent", agent, self.possible_agents)
+        return self.possible_agents.index(agent)
 
     def _require_reset(self) -> None:
         if not self._seeded:

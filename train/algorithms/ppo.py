@@ -59,9 +59,9 @@ class SelfPlayPPO(MaskablePPO, Algorithm):
     ) -> bool:
         collector, ours = self._collector(), isinstance(self.policy, CardPolicy)
         before, going = collector.last, True
-        compiled = (
-            CompiledNetwork.of(self.policy.network) if type(self.policy) is CardPolicy else None
-        )
+        compiled = None
+        if type(self.policy) is CardPolicy:
+            compiled = CompiledNetwork.of(self.policy.architecture, self.policy.network)
 
         @torch.no_grad()
         def decide(turn: Turn) -> tuple[Tensor, ...]:
