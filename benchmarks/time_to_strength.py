@@ -2,12 +2,14 @@
 
     python -m benchmarks.time_to_strength {cardenvs,tutorial} GAME
 
-Only training is timed, on one thread. The result is kept for `python -m benchmarks` to print.
+Only training is timed, on one thread. Ours is the median of five seeds. The result is kept for
+`python -m benchmarks` to print.
 """
 
 import argparse
 import json
 import time
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from cardenvs.train import SB3Learner, evaluate
 from cardenvs.train.starting import torch_settings
 
 RESULTS = Path(__file__).parent / "results"
+SEEDS = range(5)
 LIMIT = 30 * 60
 CHECK_GROWTH = 1.1  # Strength is checked each time the CPU time has grown by this factor.
 
@@ -35,7 +38,8 @@ def time_to_strength(learner: SB3Learner | Tutorial, game: str) -> dict[str, Any
         while seconds < next_check:
             learner.learn(1)
             seconds = time.process_time() - start
-        report = evaluate(game, learner.agent(), "heuristic", games=2000, adjust=False)
+        agent = learner.agent().frozen() if isinstance(learner, SB3Learner) else learner.agent()
+        report = evaluate(game, agent, "heuristic", games=2000, adjust=False)
         wins = report.results[0].win_rate.mean
         best, passes = max(best, wins), passes + 1 if wins >= even_share else 0
         print(f"{seconds:7.1f} s {learner.steps:12,} steps {wins:6.1%}", flush=True)
@@ -54,7 +58,9 @@ def main() -> None:
         else:
             config = read_config(game).changed({"device": "cpu"})
             SB3Learner(config).learn(1)  # Compiles, or loads from the cache.
-            result = time_to_strength(SB3Learner(config), game)
+            runs = [time_to_strength(SB3Learner(config.changed({"seed": n})), game) for n in SEEDS]
+            result = sorted(runs, key=itemgetter("seconds"))[len(runs) // 2]
+            result["by_seed"] = [round(run["seconds"], 1) for run in runs]
     result_path(arguments.trainer, game).write_text(json.dumps(result, indent=1) + "\n")
 
 

@@ -35,7 +35,7 @@ _SET_BY_THE_STUDY = ("game", "seed", "steps", "minutes", "clock", "threads", "ch
 # A study goes on with its base as that was shipped when it began.
 _SCHEDULE = {"rollout": 32, "learning_rate": 0.008, "decay_steps": 2_000_000, "averaging": 0.15}
 _BASES_IN_FORMAT_1: dict[str, dict[str, Any]] = {
-    "california_jack": _SCHEDULE,
+    "california_jack": _SCHEDULE | {"layers": [64, 64]},
     "threefour_war": _SCHEDULE | {"gae_lambda": 0.8},
     "california_jack_champion": {"bfloat16": True},
 }
