@@ -33,10 +33,11 @@ FILES = (
 _SET_BY_THE_STUDY = ("game", "seed", "steps", "minutes", "clock", "threads", "check_every")
 
 # A study goes on with its base as that was shipped when it began.
-_SCHEDULE = {"rollout": 32, "learning_rate": 0.008, "decay_steps": 2_000_000, "averaging": 0.15}
+_SCHEDULE = {"rollout": 32, "learning_rate": 0.008}
 _BASES_IN_FORMAT_1: dict[str, dict[str, Any]] = {
-    "california_jack": _SCHEDULE | {"layers": [64, 64]},
-    "threefour_war": _SCHEDULE | {"gae_lambda": 0.8},
+    "california_jack": _SCHEDULE
+    | {"layers": [64, 64], "decay_steps": 2_000_000, "averaging": 0.15},
+    "threefour_war": _SCHEDULE,
     "california_jack_champion": {"bfloat16": True},
 }
 
