@@ -21,9 +21,9 @@ PUBLIC = {
         evaluate Report tournament exploit study train Run load_model Config(spec,changed)
         Learner(learn,agent,save,load) Collector(from_config,collect,sample,reset,save,load)
         Turn Rollout(advantages,transitions) Transitions
-        new_agent NeuralAgent(act,probabilities,value,outputs,frozen) save_policy Mixture CardNetwork
-        new_optimizer optimizer_tensors restore_optimizer log_probabilities update_average
-        SB3Learner SelfPlayEnv
+        new_agent NeuralAgent(act,probabilities,value,outputs,frozen) save_policy Mixture
+        CardNetwork new_optimizer optimizer_tensors restore_optimizer log_probabilities
+        update_average SB3Learner SelfPlayEnv
         Algorithm(from_config,anneal,memory,restore)
     """,
     "cardenvs.measures.evaluation": "Result",

@@ -34,6 +34,8 @@ class Belief(Protocol):
 
 BeliefLike = str | PathLike[str] | Callable[[Batch], ArrayLike] | None
 
+_RULE_FIELDS: dict[object, list[str]] = {}  # Finding them takes longer than a hundred worlds do.
+
 
 def belief_of(spec: Spec, belief: BeliefLike = None, tries: int = 32) -> Belief:
     """A belief for a `SearchAgent`.
@@ -72,7 +74,9 @@ def draw_batch(
     known = recalled(spec, seen)
     if len(over := np.flatnonzero(known["seat"] == NOBODY)):
         raise InputError(f"observation {over[0]} is of a game that is over")
-    require_table(spec, known, *_rule_fields(spec))
+    if (table := (spec.game, spec.blank)) not in _RULE_FIELDS:
+        _RULE_FIELDS[table] = _rule_fields(spec)
+    require_table(spec, known, *_RULE_FIELDS[table])
     streams = split_into(new_stream(seed, "worlds"), len(seen))
     # The weights that would make up for too few tries are lost here, so there are more.
     draw = belief_of(spec.raw, belief, 128)(known, np.ones(len(seen), np.bool_))
@@ -90,8 +94,9 @@ def _rule_fields(spec: Spec) -> list[str]:
 
 def require_table(spec: Spec, known: Array, *fields: str) -> None:
     """Refuse observations that differ from the spec's options in these fields of the record."""
+    blank = spec.tables(1)
     for name in fields:
-        wanted = spec.tables(1)[name][0]
+        wanted = blank[name][0]
         if len(odd := np.flatnonzero(known[name] != wanted)):
             raise InputError(
                 f"observation {odd[0]} is of a game with {name}={known[name][odd[0]]},"

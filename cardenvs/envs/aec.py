@@ -421,7 +421,8 @@ class EncodedEnv(CardEnv):
             self._retire(action)
             return
         raw = self.spec.decode(self._tables, _ONLY_ROW, np.array([action_number(action)])).item()
-        super().step(raw if raw in members(self.table.legal) else self._stand_in_for(action))
+        legal = raw >= 0 and self._tables["legal"].item() >> raw & 1
+        super().step(raw if legal else self._stand_in_for(action))
 
 
 def _deal_number(options: object) -> int:
