@@ -75,7 +75,10 @@ class SB3Agent(SamplingAgent):
     def _probabilities(self, observations: Array, masks: Array) -> Array:
         observations, masks, to_raw = self._shown(observations, masks)
         require_turn(masks)
-        return to_raw(softmax(as_numpy(self._logits(observations)), masks, greedy=self.greedy))
+        return to_raw(self._among_legal(self._logits(observations), masks))
+
+    def _among_legal(self, logits: Tensor, masks: Array) -> Array:
+        return softmax(as_numpy(logits), masks, greedy=self.greedy)
 
     def _shown(
         self, observations: Array, masks: Array
@@ -135,9 +138,7 @@ class RecurrentAgent(SB3Agent):
         before = tuple(torch.tensor(states, device=seen.device).permute(1, 2, 0, 3).contiguous())
         with evaluating(self.policy):
             choices, after = self.policy.get_distribution(seen, before, seen.new_zeros(len(seen)))
-        probabilities = to_raw(
-            softmax(as_numpy(choices.distribution.logits), masks, greedy=self.greedy)
-        )
+        probabilities = to_raw(self._among_legal(choices.distribution.logits, masks))
         return probabilities, torch.stack(after).permute(2, 0, 1, 3).cpu().numpy()
 
     def draw(self, probabilities: Array) -> Array:

@@ -36,11 +36,8 @@ def value_baselines(
     values, scales = np.zeros(len(rows), np.float32), np.ones(len(rows), np.float32)
     if baseline := kit(spec.name).baseline:
         numbers = constants.baseline if constants else baseline.CONSTANTS
-        evaluate, arguments = (
-            _value_loop(spec.game, baseline),
-            (tables, rows, numbers, values, scales),
-        )
-        share_out(evaluate, arguments, len(rows), threads, _LEAST_SHARE)
+        arguments = tables, rows, numbers, values, scales
+        share_out(_value_loop(spec.game, baseline), arguments, len(rows), threads, _LEAST_SHARE)
     return values, scales
 
 

@@ -21,6 +21,7 @@ from cardenvs.agents.kit import kit
 from cardenvs.agents.networks import log_probabilities, onednn
 from cardenvs.agents.neural import NeuralAgent
 from cardenvs.agents.policies import save_policy
+from cardenvs.agents.sampling import has_choice
 from cardenvs.agents.search.beliefs import belief_of
 from cardenvs.agents.search.opinions import Opinions
 from cardenvs.agents.search.policy_rollouts import PolicyRollouts, distances
@@ -76,7 +77,7 @@ def label(policy: NeuralAgent, spec: Spec, worlds: int, seed: int, tables: int) 
     step, played = batch.reset(seed), []
     for _ in range(MOVES):
         away = distances(spec, batch.tables)
-        searched = (away <= NEAR) & (step.action_mask.sum(axis=1) > 1)
+        searched = (away <= NEAR) & has_choice(step.action_mask)
         kept = searched | (rng.random(tables) < SHARE)
         played.append([part[kept] for part in (*step[:2], away, searched)])
         step = batch.step(policy.act(*step[:2]))

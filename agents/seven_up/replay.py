@@ -27,8 +27,9 @@ from cardenvs.games.seven_up.state import (
 
 
 @inlined
-def _played_by(s: State, seat: int) -> int:
-    cards = 0
+def kept_by(s: State, seat: int) -> int:
+    """The cards that it holds or has played in this deal."""
+    cards: int = s.hand[seat]
     for card in s.plays[seat]:
         cards |= (card != NO_CARD) << (card & 63)
     return cards
@@ -41,7 +42,7 @@ def rewind(s: State, then: State, stream: Stream) -> None:
     clear_table(then)
     then.drawn, then.turned = s.drawn, s.turned
     for seat in range(s.num_players):
-        then.hand[seat], then.discards[seat] = s.hand[seat] | _played_by(s, seat), s.discards[seat]
+        then.hand[seat], then.discards[seat] = kept_by(s, seat), s.discards[seat]
         then.held[seat] = HAND_SIZE
     if s.outcome in (UNSETTLED, STOOD, GAVE):
         for side in range(s.num_sides):
@@ -92,7 +93,7 @@ def swap(s: State, stream: Stream) -> bool:
         s.discards[seat] ^= pair * (count(s.discards[seat] & pair) == 1)
         if s.hand[seat] & CARDS_OF[s.voids[seat]]:
             return False
-        if s.discards[seat] & ~others and (s.hand[seat] | _played_by(s, seat)) & others:
+        if s.discards[seat] & ~others and kept_by(s, seat) & others:
             return False
     return True
 

@@ -5,8 +5,9 @@ import numpy as np
 from cardenvs.agents.seven_up.baseline import CONSTANTS, result
 from cardenvs.agents.seven_up.begging import claiming_worth
 from cardenvs.agents.seven_up.heuristic import choose
+from cardenvs.agents.seven_up.replay import kept_by
 from cardenvs.agents.seven_up.weights import WEIGHTS, table_kind
-from cardenvs.core.cards import NO_CARD, SUIT_CARDS
+from cardenvs.core.cards import SUIT_CARDS
 from cardenvs.core.compiling import inlined, kernel
 from cardenvs.core.records import Array
 from cardenvs.core.sets import count
@@ -36,16 +37,8 @@ def infer(s: State, copy: State, belief: int) -> None:
 
 
 @inlined
-def _kept(s: State, seat: int) -> int:
-    cards: int = s.hand[seat]
-    for card in s.plays[seat]:
-        cards |= (card != NO_CARD) << (card & 63)
-    return cards
-
-
-@inlined
 def _choice_likelihood(s: State, seat: int, claimed: bool) -> float:
-    claims = claiming_worth(s, seat, _kept(s, seat), WEIGHTS[table_kind(s)]) > 0
+    claims = claiming_worth(s, seat, kept_by(s, seat), WEIGHTS[table_kind(s)]) > 0
     return 1.0 if seat == 0 or claims == claimed else SURPRISE
 
 
@@ -56,7 +49,7 @@ def _likelihood(s: State) -> float:
     if s.outcome == RAN:
         for seat in range(1, s.num_players):
             # Each set of plain cards was as likely to go, so a hand of trumps had few rivals.
-            kept, discards = _kept(s, seat), s.discards[seat]
+            kept, discards = kept_by(s, seat), s.discards[seat]
             if discards & SUIT_CARDS[s.trump]:
                 discards &= SUIT_CARDS[s.trump]
             else:

@@ -30,6 +30,7 @@ class OneGame(Episodes):
         super().__init__(game, 1, **settings)
         self._raw = self.spec.encoding == "raw"
         self._blank_view = [part[0] for part in self.spec.raw.blank_view(1)]
+        self._look: Callable[..., None] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_turn": None, "_look": None}
@@ -62,7 +63,6 @@ class OneGame(Episodes):
     def _number_players(self) -> None:
         super()._number_players()  # It gives the arena new arrays.
         self._turn: _Turn | None = None
-        self._look: Callable[..., None] | None = None
 
     def _new_turn(self) -> _Turn:
         self._require_reset()

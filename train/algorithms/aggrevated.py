@@ -14,6 +14,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from cardenvs.agents.kit import kit
 from cardenvs.agents.parts import Baseline
+from cardenvs.agents.sampling import has_choice
 from cardenvs.core.compiling import loop
 from cardenvs.core.errors import InputError
 from cardenvs.core.game import Game
@@ -41,7 +42,7 @@ class AggreVaTeD(AllActions):
         callback.on_rollout_start()
         before = collector.last
         actions = before.action_mask.argmax(axis=1)
-        choosing = np.flatnonzero(np.count_nonzero(before.action_mask, axis=1) > 1)
+        choosing = np.flatnonzero(has_choice(before.action_mask))
         if len(choosing):
             move = self._judge(collector, choosing)
             q_values, tried = action_values(collector, choosing, move.tempered)
