@@ -23,4 +23,4 @@ if __name__ == "__main__":
         trials = [Trial("seven_up", options) for options in TABLES[name]]
         trials += [Trial("seven_up", TABLES[name][0], "random")] * 2
         fitted.append(tune(trials, ROUGH, shipped, given))
-    print("FITTED =", dict(zip(ROUGH._fields, zip(*fitted, strict=True), strict=True)))
+    print("WEIGHTS =", tuple(fitted))
