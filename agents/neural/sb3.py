@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from sb3_contrib.ars.policies import ARSPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from sb3_contrib.qrdqn.policies import QRDQNPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor
@@ -34,22 +35,6 @@ from cardenvs.specs import Spec
 _GREEDY = (DQNPolicy, QRDQNPolicy, ARSPolicy)
 
 
-class Normalisation(NamedTuple):
-    """What a `VecNormalize` does to observations, without the env that it wraps."""
-
-    moments: Any
-    epsilon: float
-    clip: float
-
-    @classmethod
-    def of(cls, env: VecNormalize | None) -> Self | None:
-        return cls(env.obs_rms, env.epsilon, env.clip_obs) if env and env.norm_obs else None
-
-    def __call__(self, observations: Array) -> Array:
-        scaled = (observations - self.moments.mean) / np.sqrt(self.moments.var + self.epsilon)
-        return np.clip(scaled, -self.clip, self.clip).astype(np.float32)  # type: ignore[no-any-return]
-
-
 class SB3Agent(SamplingAgent):
     """It draws from a stochastic policy, and takes the best legal action of any other.
 
@@ -57,7 +42,7 @@ class SB3Agent(SamplingAgent):
     """
 
     def __init__(
-        self, name: str, spec: Spec, seed: int | None, policy: Any, normalise: Normalisation | None
+        self, name: str, spec: Spec, seed: int | None, policy: Any, env: VecNormalize | None
     ) -> None:
         super().__init__(name, spec, seed)
         self._flat = _features_for(name, spec, policy)
@@ -66,8 +51,9 @@ class SB3Agent(SamplingAgent):
                 f"{name} has an unknown kind of policy, {type(policy).__name__}:"
                 " wrap it in an object with act(observation, action_mask)"
             )
-        self.policy, self._normalise = policy, normalise
-        self.greedy = isinstance(policy, _GREEDY)
+        self.policy, self.greedy = policy, isinstance(policy, _GREEDY)
+        # Not the env itself, which cannot be pickled once it has been loaded from a file.
+        self._scaling = (env.obs_rms, env.epsilon, env.clip_obs) if env and env.norm_obs else None
 
     def for_table(self, spec: Spec) -> Self:
         super().for_table(spec)
@@ -80,7 +66,7 @@ class SB3Agent(SamplingAgent):
         view = self._flat.features(observations, masks) if self._flat else None
         seen, legal = view[:2] if view else (observations, masks)
         require_turn(legal)
-        seen = self._normalise(seen) if self._normalise else seen
+        seen = _normalised(seen, *self._scaling) if self._scaling else seen
         with evaluating(self.policy):
             logits = run(torch.tensor(seen, device=self.policy.device))
         chances = softmax(as_numpy(logits), legal, greedy=self.greedy)
@@ -141,6 +127,12 @@ class _RecurrentPlayer(Player):
         return choices.distribution.logits
 
 
+def _normalised(observations: Array, moments: Any, epsilon: float, clip: float) -> Any:
+    """As a `VecNormalize` does it."""
+    scaled = (observations - moments.mean) / np.sqrt(moments.var + epsilon)
+    return np.clip(scaled, -clip, clip).astype(np.float32)
+
+
 def _features_for(name: str, spec: Spec, policy: Any) -> FeatureSpec | None:
     """By the policy's spaces: None if they are the raw ones."""
     shapes = policy.observation_space.shape, getattr(policy.action_space, "n", None)
@@ -165,16 +157,9 @@ def from_model(name: str, spec: Spec, seed: int | None, model: Any) -> SamplingA
             f"{name} has a VecNormalize that has seen no observation: give it the one from its"
             " training, by VecNormalize.load"
         )
-    normalised = env is None and _was_normalised(vars(model), type(model.policy), name, spec)
-    if normalised is None:
-        raise InputError(
-            f"{name} was given a new env, so SB3 has forgotten whether it was trained on normalised"
-            " observations: load it with its VecNormalize as env, or with no env if it had none"
-        )
-    if normalised:
-        raise InputError(
-            f"{name} was trained on normalised observations: load it with its VecNormalize as env"
-        )
+    if env is None:
+        remedy = "load it with its VecNormalize as env"
+        _refuse_normalised(vars(model), type(model.policy), name, spec, remedy)
     return _agent(name, spec, seed, model.policy, env)
 
 
@@ -188,28 +173,16 @@ def load_zip(reference: SB3Zip, spec: Spec, seed: int | None) -> SamplingAgent:
         raise InputError(f"cannot read {path} as an SB3 model: {error}") from None
     if not data or "policy" not in weights:
         raise InputError(f"{path} is a zip, but not of an SB3 model")
-    normalised = not statistics and _was_normalised(data, data["policy_class"], name, spec)
-    if normalised is None:
-        raise InputError(
-            f"{path} was saved just after it was given a new env, so it does not say whether it was"
-            " trained on normalised observations: give the zip from its training"
-        )
-    if normalised:
-        raise InputError(
-            f"{path} was trained on normalised observations: add the file from"
-            f" VecNormalize.save, as in sb3:{path}+statistics.pkl"
-        )
+    if not statistics:
+        remedy = f"add the file from VecNormalize.save, as in sb3:{path}+statistics.pkl"
+        _refuse_normalised(data, data["policy_class"], name, spec, remedy)
     kind, spaces = data["policy_class"], (data["observation_space"], data["action_space"])
-    schedule = () if issubclass(kind, ARSPolicy) else (_no_learning,)
+    schedule = () if issubclass(kind, ARSPolicy) else (ConstantSchedule(0.0),)
     with seeded(0):  # New layers draw from the global generator.
         policy = kind(*spaces, *schedule, **data["policy_kwargs"])
     policy.load_state_dict(weights["policy"])
     env = _read_statistics(statistics, spec, spaces[0].shape) if statistics else None
     return _agent(name, spec, seed, policy.eval(), env)
-
-
-def _no_learning(progress: float) -> float:
-    return 0.0
 
 
 def _agent(
@@ -219,22 +192,32 @@ def _agent(
     if isinstance(architecture, Architecture) and architecture.history:  # SB3 passes no history.
         return NeuralAgent(name, seed, architecture, policy.network.eval(), policy.temperature, [])
     kind = RecurrentAgent if isinstance(policy, RecurrentActorCriticPolicy) else SB3Agent
-    return kind(name, spec, seed, policy, Normalisation.of(env))
+    return kind(name, spec, seed, policy, env)
 
 
-def _was_normalised(model: dict[str, Any], policy: type, name: str, spec: Spec) -> bool | None:
-    """From a model's attributes, or None if they no longer say.
+def _refuse_normalised(
+    model: dict[str, Any], policy: type, name: str, spec: Spec, remedy: str
+) -> None:
+    """By its attributes, refuse a model that was trained on normalised observations, or may be.
 
     SB3 keeps the last observation as the model saw it, until the model is given a new env. It keeps
     a raw one too, if there was a `VecNormalize` or the algorithm is off-policy.
     """
     seen, raw = model.get("_last_obs"), model.get("_last_original_obs")
+    if seen is None and raw is None:
+        return
     if seen is None:
-        return False if raw is None else None
+        raise InputError(
+            f"{name} was given a new env, so SB3 has forgotten whether it was trained on normalised"
+            f" observations: if so, {remedy}, and if not, use its training's zip with no new env"
+        )
     if issubclass(policy, ARSPolicy) and raw is not None:  # It keeps both from its first reset.
-        return not np.array_equal(seen, raw)
-    features = _features_for(name, spec, SimpleNamespace(**model))
-    return bool((seen < (features or spec).layout.low - 1e-6).any())
+        normalised = not np.array_equal(seen, raw)
+    else:
+        layout = (_features_for(name, spec, SimpleNamespace(**model)) or spec).layout
+        normalised = (seen < layout.low - 1e-6).any()
+    if normalised:
+        raise InputError(f"{name} was trained on normalised observations: {remedy}")
 
 
 def _read_statistics(path: Path, spec: Spec, shape: tuple[int, ...]) -> VecNormalize:
