@@ -140,7 +140,8 @@ def _load_saved(name: str, path: Path, spec: Spec, seed: int | None) -> Agent:
         else:
             from cardenvs.agents.neural.policies import load_policy
 
-            agent = load_policy(name, path, description, spec)
+            agent = policy = load_policy(name, path, description, spec)
+            policy.name = name  # A mixture is made without one.
     (training := description.training()).check(name, spec)
     return with_training(agent, training)
 

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from cardenvs.agents.base import Player
 from cardenvs.core.errors import IllegalActionError, InputError, whole_number
@@ -108,8 +108,8 @@ class TextPlayer(Player):
         self.concurrency = whole_number(f"the concurrency of {name}", declared, 1, MAX_CONCURRENCY)
         self.keeper: Keeper = lambda number, prompt, call: call()
 
-    def act(self, *_: Any) -> NoReturn:
-        raise unfit_for(self.name, "where there are only observations")
+    def act(self, *_: Any) -> None:
+        refuse_text(self, "where there are only observations")
 
     def play(self, turns: Sequence[TextTurn]) -> list[int]:
         """Their actions. Forced moves are not asked, and a failure stops new calls."""
@@ -161,14 +161,10 @@ class TextPlayer(Player):
         return reply._replace(text=reply.text.encode(errors="replace").decode())
 
 
-def unfit_for(name: str, purpose: str) -> InputError:
-    return InputError(f"{name} is a text agent, which cannot be used {purpose}")
-
-
 def refuse_text(player: Player, purpose: str) -> Player:
     """The player, unless it is a text agent's. `purpose` is such as `as a guide`."""
     if isinstance(player, TextPlayer):
-        raise unfit_for(player.name, purpose)
+        raise InputError(f"{player.name} is a text agent, which cannot be used {purpose}")
     return player
 
 
@@ -206,7 +202,8 @@ def _in_threads(work: Callable[[], None], number: int, stopping: threading.Event
 class _Callers:
     """Threads that are kept, being slow to start. Unlike an executor's, they hold up no exit."""
 
-    def __init__(self) -> None:
+    def __init__(self, process: int) -> None:
+        """Each process needs its own, since a fork has none of its parent's threads."""
         self._jobs, self._idle = queue.SimpleQueue[Callable[[], None]](), threading.Semaphore(0)
 
     def start(self, job: Callable[[], None]) -> None:
@@ -220,10 +217,7 @@ class _Callers:
             self._idle.release()
 
 
-@cache
-def _callers(process: int) -> _Callers:
-    """A forked process has none of its parent's threads."""
-    return _Callers()
+_callers = cache(_Callers)
 
 
 @cache

@@ -46,32 +46,19 @@ def format_1_constants(game: str) -> Constants:
 
 def read_constants(game: str, stored: object, where: str) -> Constants:
     """From `to_json`. Kernels check nothing, so these must have just the form of the kit's."""
-    present = present_constants(game)
     if isinstance(stored, dict):  # Older files repeat one of the baseline's numbers for a critic.
         stored = {role: numbers for role, numbers in stored.items() if role != "critic"}
-    by_part = _same_keys(stored, present.to_json(), where)
-    return present._replace(
-        **{
-            role: read_numbers(getattr(present, role), numbers, f"{where}.{role}")
-            for role, numbers in by_part.items()
-        }
-    )
-
-
-def _same_keys(stored: object, wanted: dict[str, Any], where: str) -> dict[str, Any]:
-    if not isinstance(stored, dict) or stored.keys() != wanted.keys():
-        raise InputError(f"{where} must have just these keys: {', '.join(wanted) or 'none'}")
-    return stored
+    return read_numbers(present_constants(game), stored, where)  # type: ignore[no-any-return]
 
 
 def read_numbers(form: Any, stored: Any, where: str) -> Any:
     """Stored numbers as floats in the same tuples as `form`, whose names they must have."""
     if hasattr(form, "_fields"):
-        named = _same_keys(stored, form._asdict(), where)
-        return form._make(
-            read_numbers(entry, named[name], f"{where}.{name}")
-            for name, entry in form._asdict().items()
-        )
+        names = form.to_json() if isinstance(form, Constants) else form._fields
+        if not isinstance(stored, dict) or stored.keys() != set(names):
+            raise InputError(f"{where} must have just these keys: {', '.join(names) or 'none'}")
+        read = {n: read_numbers(getattr(form, n), stored[n], f"{where}.{n}") for n in names}
+        return form._replace(**read)
     if isinstance(form, tuple):
         if not isinstance(stored, list | tuple) or len(stored) != len(form):
             raise InputError(f"{where} must be a list of {len(form)} entries")

@@ -101,7 +101,7 @@ def load_policy(name: str, path: Path, description: Description, spec: Spec) -> 
         _load_network(name, path, member, _group(tensors, number), spec)
         for number, member in enumerate(description.members)
     )
-    return _named(Mixture(dict(zip(members, shares, strict=True))), name)
+    return Mixture(dict(zip(members, shares, strict=True)))
 
 
 def _load_network(
@@ -138,12 +138,7 @@ def _load_psro_of_format_2(name: str, state: Path, spec: Spec) -> Mixture:
         weights, fault = _group(read_tensors(response), "average"), f"{response} does not fit"
         fill_tensors(members[0].network.state_dict(), weights, fault)
         members[0].temperature = LOWEST_TEMPERATURE
-    return _named(Mixture.equilibrium(members, payoffs), name)
-
-
-def _named(mixture: Mixture, name: str) -> Mixture:
-    mixture.name = name
-    return mixture
+    return Mixture.equilibrium(members, payoffs)
 
 
 def _group(tensors: Tensors, group: object) -> Tensors:

@@ -5,7 +5,8 @@ It is a local best response (Lisy and Bowling, arXiv 1612.07547), with rollouts 
 
 import numpy as np
 
-from cardenvs.agents.base import Player, PolicyAgent
+from cardenvs.agents.base import Player
+from cardenvs.agents.sampling import SamplingAgent
 from cardenvs.agents.search.cached_policy import CachedPolicy, Deterministic
 from cardenvs.agents.search.endings import distances, exact_actions
 from cardenvs.agents.search.guided import GuidedAgent
@@ -43,7 +44,7 @@ class _AgainstTheTarget(PolicyRollouts):
         return chances, values
 
 
-class NestedResponse(PolicyAgent):
+class NestedResponse(SamplingAgent):
     """For small games. Its own moves in rollouts are searched too, once for each observation."""
 
     def __init__(self, spec: Spec, target: Player, seed: int, budget: int | None) -> None:
@@ -63,6 +64,3 @@ class NestedResponse(PolicyAgent):
 
     def _probabilities(self, observations: Array, masks: Array) -> Array:
         return self._own(observations, masks)[0]
-
-    def _act(self, observations: Array, masks: Array) -> Array:
-        return np.asarray(self._probabilities(observations, masks).argmax(axis=1))

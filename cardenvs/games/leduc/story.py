@@ -17,8 +17,7 @@ from cardenvs.core.scene import (
     player_name,
 )
 
-from . import rules
-from .rules import ACTIONS, BETS, FOLD, Options, State
+from .rules import ACTIONS, BETS, FOLD, Options, State, payoff
 
 
 def guide(options: Options) -> Guide:
@@ -36,13 +35,9 @@ def guide(options: Options) -> Guide:
     return Guide(tuple(paragraphs.items()), "chips")
 
 
-@loop(rules)
-def _payoff(s: State, seat: int) -> float:
-    return rules.payoff(s, seat)
-
-
+@loop(brief=True)
 def _gain(s: State, seat: int) -> int:
-    return 0 if s.playing else int(_payoff(s, seat))
+    return 0 if s.playing else int(payoff(s, seat))
 
 
 def _result(s: State) -> str:
