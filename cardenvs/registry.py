@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 import gymnasium
 import pettingzoo
 
-from cardenvs.core.errors import InputError, whole_number
+from cardenvs.core.errors import InputError, unknown, whole_number
 
 GAMES: dict[str, str] = {}
 """Each game's name, and the module that implements `cardenvs.core.game.Game` for it."""
@@ -49,6 +49,14 @@ def register_game(name: str, module: str, version: int = 0) -> None:
         pettingzoo.register("aec", full_name, "cardenvs:make", kwargs=kwargs)
     for adapt in ADAPTERS:
         adapt(name)
+
+
+def registered(name: object) -> str:
+    """The name, if it is a game's."""
+    if not isinstance(name, str) or name not in GAMES:
+        remedy = "add a game of your own with --import MODULE, or in Python by importing it"
+        raise InputError(f"{unknown('game', name, GAMES)}, or {remedy}")
+    return name
 
 
 def _register_installed_games() -> None:

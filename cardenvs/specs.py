@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from cardenvs.core.errors import IllegalActionError, InputError, one_of, whole_numbers
+from cardenvs.core.errors import IllegalActionError, InputError, whole_numbers
 from cardenvs.core.game import MAX_ACTIONS, MAX_SEATS, Game, Table
 from cardenvs.core.members import check_members, lacking, with_defaults
 from cardenvs.core.records import Array, Layout, dtype_of
@@ -18,7 +18,7 @@ from cardenvs.core.scene import listed
 from cardenvs.core.sets import members
 from cardenvs.core.single import ONLY_ROW, Viewer, filled
 from cardenvs.engine import engine
-from cardenvs.registry import GAMES
+from cardenvs.registry import GAMES, registered
 
 ENCODINGS = ("raw", "features")
 View = tuple[Array, Array]
@@ -48,7 +48,7 @@ class Spec:
     encoding = "raw"
 
     def __init__(self, name: str, options: Mapping[str, Any]) -> None:
-        self.name = one_of("game", name, GAMES)
+        self.name = registered(name)
         self.game = _checked_game(name, _imported(name))
         checked = self.game.Options.check(options, f"{name} option")
         self.options = checked.model_dump()

@@ -16,9 +16,9 @@ from typing import Any
 
 from cardenvs.agents.kit.features import Features
 from cardenvs.agents.kit.parts import Hidden, Rule, Statistics, Value
-from cardenvs.core.errors import InputError, one_of
+from cardenvs.core.errors import InputError
 from cardenvs.core.members import check_members, with_defaults
-from cardenvs.registry import GAMES
+from cardenvs.registry import GAMES, registered
 
 _PROTOCOLS = {"features": Features, "value": Value, "hidden": Hidden, "statistics": Statistics}
 _NEEDS = (  # In each row, an optional member is of no use without the next.
@@ -119,7 +119,7 @@ class Kit:
 
 def kit(game: str) -> Kit:
     """The game's kit, which is empty if it has no `agents` package."""
-    home = GAMES[one_of("game", game, GAMES)]
+    home = GAMES[registered(game)]
     ours = home.startswith("cardenvs.games.")
     return _kit_in(home.replace(".games.", ".agents.") if ours else f"{home}.agents")
 
