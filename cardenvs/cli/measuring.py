@@ -20,7 +20,7 @@ from cardenvs.cli.arguments import (
 )
 from cardenvs.cli.reporting import report
 from cardenvs.core.errors import InputError
-from cardenvs.core.folders import next_folder
+from cardenvs.core.folders import is_blank, next_folder
 
 
 def evaluate(
@@ -95,7 +95,11 @@ def evaluate(
         try:
             report("evaluate", as_json, game, agent, against or None, records=folder, **given)
         except BaseException as stop:
-            if folder and not isinstance(stop, InputError | ImportError):
+            if folder and paid:
+                from cardenvs.measures.journal import discard_if_unused
+
+                discard_if_unused(folder)
+            if folder and not (is_blank(folder) or isinstance(stop, InputError | ImportError)):
                 typer.echo(f"Stopped. To go on, run it with --records {folder} --resume.", err=True)
             raise
     if paid:

@@ -5,6 +5,7 @@ place of the agents for as long as it can, so that the result is that of a run t
 """
 
 import json
+import shutil
 import threading
 import warnings
 import zlib
@@ -41,6 +42,16 @@ def require_folder(folder: Path, resume: bool) -> None:
         raise InputError(
             f"{folder} already exists: give a new folder for the records, or add --resume"
         )
+
+
+def discard_if_unused(folder: Path) -> None:
+    """Leave the folder blank, if it holds no answer and no game."""
+    path, tables = folder / FILE, list(folder.glob("opponent-*"))
+    only_heading = path.is_file() and path.read_bytes().count(b"\n") <= 1
+    if only_heading and all(map(folders.is_blank, tables)):
+        path.unlink()
+        for table in tables:
+            shutil.rmtree(table)
 
 
 @contextmanager

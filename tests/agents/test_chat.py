@@ -87,6 +87,15 @@ def test_one_that_lasts_stops_the_command_and_resuming_loses_nothing(server, com
     assert KEY not in written + said + expected
 
 
+def test_a_command_whose_first_call_fails_leaves_no_folder(server, command):
+    server.fault = lambda _: 401
+    code, _, said = command("eval", "leduc", "chat:m?retries=0", "--games", "2")
+    assert code == 1
+    assert "check OPENAI_API_KEY" in said
+    assert "--resume" not in said
+    assert not Path("runs").exists()
+
+
 @pytest.mark.parametrize("fault", ["empty", "length", "content_filter"])
 def test_an_empty_or_cut_short_reply_names_no_move(server, fault):
     server.fault = lambda _: fault
