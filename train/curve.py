@@ -20,6 +20,7 @@ def save_curve(folder: Path, curve: list[Point], title: str, even_share: float) 
     with unless_open():
         write_csv(folder / "curve.csv", [Point._fields, *curve])
     line = [(point.steps, point.win_rate, point.low, point.high) for point in curve]
-    picture = learning_curves(title, "decisions trained on", {"win rate": {"": line}}, even_share)
+    panels, even_shares = {"win rate": {"": line}}, {"win rate": even_share}
+    picture = learning_curves(title, "decisions trained on", panels, even_shares)
     with unless_open():
         write_whole(folder / "curve.png", picture)

@@ -48,9 +48,12 @@ def heat_map(
 
 @_png
 def learning_curves(
-    title: str, x_label: str, panels: Mapping[str, Mapping[str, Line]], even_share: float
+    title: str,
+    x_label: str,
+    panels: Mapping[str, Mapping[str, Line]],
+    even_shares: Mapping[str, float],
 ) -> Figure:
-    """A panel for each measure, with a line for each name."""
+    """A panel for each measure, with a line for each name. Win rates are in `even_shares`."""
     across = min(len(panels), 3) if len(panels) != 4 else 2
     down = -(-len(panels) // across)
     names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
@@ -66,8 +69,8 @@ def learning_curves(
         axes.set(title=measure, xlabel=x_label)
         axes.xaxis.set_major_formatter(EngFormatter())
         axes.locator_params("x", nbins=5)
-        if "win rate" in measure:
-            axes.axhline(even_share, color="grey", linestyle="--")
+        if measure in even_shares:
+            axes.axhline(even_shares[measure], color="grey", linestyle="--")
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         if measure.endswith("exploitability"):
             axes.set_yscale("log")

@@ -15,7 +15,7 @@ from cardenvs.core.files import read_json, unless_open, write_whole
 from cardenvs.measures.intervals import Estimate, across_tasks, interquartile_mean
 from cardenvs.specs import Spec
 from cardenvs.train.benchmarking.tasks import TASKS
-from cardenvs.train.studies.measures import chance_of_better, shown, sign_of
+from cardenvs.train.studies.measures import chance_of_better, is_win_rate, shown, sign_of
 from cardenvs.view.charts import learning_curves
 from cardenvs.view.terminal import Printable
 
@@ -138,13 +138,13 @@ class Results(Printable):
 
     def picture(self) -> bytes:
         """Every task's learning curves, as one PNG."""
-        panels, even_share = {}, 0.0
+        panels, even_shares = {}, {}
         for name, task in self.tasks.items():
             lines = {_label(algorithm, row): row.curve for algorithm, row in task.rows.items()}
-            panels[f"{name}: {task.measure}"] = lines
-            if task.measure.startswith("win rate"):
-                even_share = 1 / Spec(TASKS[name].game, TASKS[name].options).num_sides
-        return learning_curves("Means over seeds", "decisions trained on", panels, even_share)
+            panels[title := f"{name}: {task.measure}"] = lines
+            if is_win_rate(task.measure):
+                even_shares[title] = 1 / Spec(TASKS[name].game, TASKS[name].options).num_sides
+        return learning_curves("Means over seeds", "decisions trained on", panels, even_shares)
 
     def __rich__(self) -> Group:
         title = f"Across {len(self.tasks)} of the {len(TASKS)} tasks: random is 0, the best is 1"

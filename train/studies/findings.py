@@ -14,7 +14,7 @@ from rich.text import Text
 from cardenvs.core.files import unless_open, write_csv, write_whole
 from cardenvs.measures.intervals import Estimate, across_runs
 from cardenvs.specs import Spec
-from cardenvs.train.studies.measures import chance_of_better, shown, sign_of
+from cardenvs.train.studies.measures import chance_of_better, is_win_rate, shown, sign_of
 from cardenvs.train.studies.plan import Plan
 from cardenvs.train.studies.segments import Check
 from cardenvs.view.charts import learning_curves
@@ -140,7 +140,8 @@ class Findings(Printable):
                 line.append((x, point.mean, point.low, point.high))
         x_label = "decisions trained on" if self.budget == "steps" else "CPU-seconds"
         even_share = 1 / Spec(self.game, self.options).num_sides
-        return learning_curves(f"{self.game}: means over seeds", x_label, panels, even_share)
+        even_shares = dict.fromkeys(filter(is_win_rate, panels), even_share)
+        return learning_curves(f"{self.game}: means over seeds", x_label, panels, even_shares)
 
     def __rich__(self) -> Group:
         table = Table(
@@ -225,7 +226,7 @@ def _summary(
     if len(group) > 1:
         checks = [runs[r.arm, r.seed][r.check] for r in group]
         ends = [c.intervals.get(first.measure, (v, v)) for c, v in zip(checks, values, strict=True)]
-        possible = (0, 1) if first.measure.startswith("win rate") else spec.reward_range
+        possible = (0, 1) if is_win_rate(first.measure) else spec.reward_range
         possible = (0, possible[1]) if first.measure == "exploitability" else possible
         each = [Estimate(v, *own) for v, own in zip(values, ends, strict=True)]
         spread = asdict(across_runs(each, possible))
