@@ -158,6 +158,8 @@ def test_a_learner_gets_its_row_on_the_tasks_terms_and_is_not_trained_twice(lear
     written = policy.stat().st_mtime_ns
     assert benchmark("benchmarked:Raiser", "big_leduc", **settings) == results
     assert policy.stat().st_mtime_ns == written
+    with pytest.raises(InputError, match=r"max_raises.*; choose another --out$"):
+        benchmark("benchmarked:Raiser", "big_leduc", **settings, max_raises=5)
     for other in ("ppo", None):
         with pytest.raises(InputError, match="already in use"):
             benchmark(other, "big_leduc", folder)

@@ -77,7 +77,8 @@ def study(
 def _settle_changes(trials: list[Trial], if_changed: str, folder: Path) -> None:
     changed = {trial.arm: " and ".join(trial.changed) for trial in trials if trial.changed}
     if changed and if_changed == "refuse":
-        arms = "; ".join(f"{things}, in the arm {arm}" for arm, things in changed.items())
+        several = len({trial.arm for trial in trials}) > 1
+        arms = "; ".join(what + f", in the arm {arm}" * several for arm, what in changed.items())
         raise InputError(
             f"these have changed since the runs in {folder} were made: {arms}. Say --if-changed"
             " retrain to train those runs again, or --if-changed keep to use them as they are"

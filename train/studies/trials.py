@@ -97,9 +97,10 @@ class Trial:
             | saved.terms
         ).items():
             if terms.get(key) != value:
+                rename = ", or another name for the arm" * (len(self.plan.all_arms()) > 1)
                 raise InputError(
                     f"{self.folder} was run with {key} = {value!r}, not {terms.get(key)!r};"
-                    " choose another --out, or another name for the arm"
+                    f" choose another --out{rename}"
                 )
         self.checks, self._start, self.kept = saved.checks, saved.start, saved.kept
         then: Fingerprint | None = run_folder.stored_fingerprint(self.folder)
