@@ -190,7 +190,7 @@ class Learnt:
         resample = _learnt_loop(self.spec.game, kit(self.spec.name).hidden)
 
         def draw(owners: Array, streams: Array) -> tuple[Array, Array]:
-            worlds, weights = np.empty(len(owners), known.dtype), np.empty(len(owners))
+            worlds, weights = copy_records(known, owners), np.empty(len(owners))
             resample(known, logits, self._tries, owners, streams, worlds, weights)
             return worlds, weights
 

@@ -111,7 +111,8 @@ class SearchAgent(BaseAgent):
         start(races, self._priors(known, observations, masks), *self._terms(known, observations))
         lists, draw = np.empty((3, self.round_size * np.count_nonzero(masks)), np.int64), None
         while (planned := plan(races, self.round_size, lists))[0]:
-            owners, (rows, actions) = lists[0, : planned[0]], lists[1:, : planned[1]]
+            owners = lists[0, : planned[0]]
+            rows, actions = lists[1, : planned[1]], lists[2, : planned[1]]
             draw = draw or self.belief(known, races["rivals"] != 0)
             worlds, weights = draw(owners, streams)
             games: Any = worlds if self.takes_records else holding(self._like, worlds)

@@ -23,6 +23,7 @@ from cardenvs.games.threefour_war.state import (
     LOW,
     NO_PEEK,
     PEEK_THREE,
+    PEEKING,
     RAISE,
     STAY,
     STREETS,
@@ -78,13 +79,18 @@ def _odds_needed(s: State, cost: float, w: Weights) -> float:
     return needed
 
 
+@inlined
+def _peek_is_cheap(s: State, w: Weights) -> bool:
+    return s.pot / 2 > w.peek_stakes * s.price and s.stack[s.seat] > s.price
+
+
 @kernel
 def best_action(s: State, w: Weights) -> int:
     if s.phase == DECLARING:
         half = has(s.on_four, s.seat)
         return CALL_HIGH if _odds(s, half, HIGH, w) >= _odds(s, half, LOW, w) else CALL_LOW
     to_come = max(STREETS - 1 - s.street, 0)
-    if s.phase != BETTING and s.phase != FOURTH and to_come:
+    if s.phase == PEEKING and (to_come or not _peek_is_cheap(s, w)):
         return NO_PEEK
 
     on_three = max(_odds(s, THREE, HIGH, w), _odds(s, THREE, LOW, w))
@@ -100,9 +106,7 @@ def best_action(s: State, w: Weights) -> int:
     to_spare = odds - _odds_needed(s, 0.0, w)
     if s.phase == FOURTH:
         return FOLD if to_spare < 0 else TAKE if half == FOUR else STAY
-    worth_it = abs(to_spare) < w.peek_window and s.pot / 2 > w.peek_stakes * s.price
-    affordable = s.stack[s.seat] > s.price
-    return PEEK_THREE + half if worth_it and affordable else NO_PEEK
+    return PEEK_THREE + half if abs(to_spare) < w.peek_window else NO_PEEK
 
 
 @inlined
