@@ -23,7 +23,7 @@ from cardenvs.train.benchmarking.results import FORMAT, PUBLISHED, RECIPE, Row, 
 from cardenvs.train.benchmarking.rows import row_of
 from cardenvs.train.benchmarking.tasks import OPPONENT, TASKS, Task
 from cardenvs.train.studies.findings import Findings
-from cardenvs.train.studies.measures import sign_of
+from cardenvs.train.studies.measures import is_win_rate, sign_of
 from cardenvs.train.studies.plan import read_plan
 from docs.tables import DOCS
 
@@ -90,7 +90,7 @@ def result_of(task: Task, name: str) -> float:
         return game_tree(Spec(task.game, task.options)).exploitability(player)
     settings = {"games": 10 * task.games, "seeds": "final", "adjust": False, **task.options}
     result = evaluate(task.game, name, OPPONENT, **settings).results[0]
-    return (result.win_rate if task.measure.startswith("win rate") else result.reward).mean
+    return (result.win_rate if is_win_rate(task.measure) else result.reward).mean
 
 
 def publish(task: Task) -> None:

@@ -95,9 +95,9 @@ TASKS = {
         Task("leduc", 0, "leduc", {}, "raw", 20_000_000),
         Task("big_leduc", 0, "leduc", _BIG, "raw", 2_000_000),
         Task("mini", 0, "california_jack", _MINI, "raw", 1_000_000),
-        Task("california_jack", 0, "california_jack", _HAND, "features", 3_000_000, *_BY_REWARD),
-        Task("threefour_war", 0, "threefour_war", {}, "features", 2_000_000, *_BY_WINS),
-        Task("seven_up", 0, "seven_up", _HAND, "features", 1_000_000, *_BY_REWARD),
+        Task("california_jack", 1, "california_jack", _HAND, "features", 8_000_000, *_BY_REWARD),
+        Task("threefour_war", 1, "threefour_war", {}, "features", 4_000_000, *_BY_WINS),
+        Task("seven_up", 1, "seven_up", _HAND, "features", 4_000_000, *_BY_REWARD),
     )
 }
 
