@@ -2,7 +2,7 @@
 
 python -m benchmarks.publish [TASK ...]
 
-It goes on from whatever is in runs/publish, and takes about two CPU-hours for all six tasks.
+It goes on from whatever is in runs/publish, and takes about three CPU-hours for all six tasks.
 `make docs` then brings the docs' tables up to date.
 """
 
