@@ -19,6 +19,8 @@ class Point(NamedTuple):
 def save_curve(folder: Path, curve: list[Point], title: str, even_share: float) -> None:
     with unless_open():
         write_csv(folder / "curve.csv", [Point._fields, *curve])
+    if len(curve) == 1:  # There is no line yet, and drawing takes longer than a short run.
+        return
     line = [(point.steps, point.win_rate, point.low, point.high) for point in curve]
     panels, even_shares = {"win rate": {"": line}}, {"win rate": even_share}
     picture = learning_curves(title, "decisions trained on", panels, even_shares)
