@@ -17,7 +17,10 @@ def _row(rough: float, *fitted: float) -> Any:
 
 
 class Weights(NamedTuple):
-    """The fit starts from the round numbers. Features use them too, so keep them."""
+    """The defaults are whole rows, so play by `ROUGH` or one of `WEIGHTS`, and not by `Weights()`.
+
+    The fit starts from the round numbers. Features use them too, so keep them.
+    """
 
     # How much likelier a hidden card is to be a trump.
     after_run: float = _row(1.0, 1.53, 2.48, 1.02)  # For each run, since trumps are kept.

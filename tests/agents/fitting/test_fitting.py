@@ -1,5 +1,7 @@
 """The scripts that fit the heuristics' weights and the value baselines' constants."""
 
+import inspect
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ from cardenvs.agents.fitting.heuristics import Trial, fit_weights
 from cardenvs.agents.kit import kit
 from cardenvs.agents.seven_up import fit_baseline as seven_baseline
 from cardenvs.agents.seven_up import fit_heuristic as seven_heuristic
+from cardenvs.agents.seven_up import weights as seven_weights
 from cardenvs.agents.threefour_war import fit_baseline as war_baseline
 from cardenvs.agents.threefour_war import fit_heuristic as war_heuristic
 from tests.helpers import CJ, SEVEN, WAR, python
@@ -70,6 +73,12 @@ def test_the_output_can_be_pasted(script, module, name, more):
     exec(output, pasted)
     assert pasted[name] != shipped
     assert scripts.flattened(pasted[name]).shape == scripts.flattened(shipped).shape
+
+
+def test_seven_ups_weights_are_printed_as_its_file_has_them():
+    lines = [line.split("  #")[0] for line in inspect.getsource(seven_weights).splitlines()]
+    declared = [line for line in lines if "= _row(" in line]
+    assert seven_heuristic.declarations(seven_weights.WEIGHTS) == declared
 
 
 def test_no_script_takes_an_evaluation_seed():
