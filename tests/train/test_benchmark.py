@@ -124,7 +124,7 @@ def test_the_command_shows_the_published_results_without_torch_and_writes_nothin
     program = (
         "import sys; sys.modules['torch'] = None; from cardenvs.cli.commands import main; main()"
     )
-    words = [sys.executable, "-c", program, "benchmark", "--task", "mini", "--task", "leduc"]
+    words = [sys.executable, "-c", program, "benchmark", "--task", "mini", "--task", "leduc-v0"]
     done = subprocess.run([*words, "--json"], cwd=tmp_path, capture_output=True, check=True)
     found = json.loads(done.stdout)
     assert list(found["tasks"]) == ["mini", "leduc"]
@@ -204,6 +204,7 @@ def test_a_subclass_begins_with_the_settings_of_what_it_extends(learners):
             "exact exploitability, but the agent has no",
         ),
         (("ppo", "leduk"), {}, "leduc"),
+        (("ppo", "seven_up-v0"), {}, "did you mean 'seven_up-v1'"),
         (("ppo", "leduc"), {"against": ["random"]}, "against"),
         (("pop", "leduc"), {}, "ppo"),
         ((None,), {"steps": 5}, "name an algorithm"),

@@ -147,7 +147,7 @@ class Results(Printable):
         return learning_curves("Means over seeds", "decisions trained on", panels, even_shares)
 
     def __rich__(self) -> Group:
-        title = f"Across {len(self.tasks)} of the {len(TASKS)} tasks: random is 0, the best is 1"
+        title = f"Across {len(self.tasks)} of the {len(TASKS)} tasks: random is 0, expert is 1"
         table = Table("algorithm", "interquartile mean (95% interval)", title=title, min_width=60)
         for name, score in self.overall.items():
             table.add_row(Text(_label(name, score)), shown("", score.mean, score.low, score.high))

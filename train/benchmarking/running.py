@@ -46,7 +46,7 @@ def benchmark(
             and `deals`. A row whose terms they change is marked as not comparable.
     """
     names = [tasks] if isinstance(tasks, str) else list(tasks or TASKS)
-    chosen = [task_named(name) for name in dict.fromkeys(names)]
+    chosen = list({task.name: task for task in map(task_named, names)}.values())
     folder = None if out is None else as_path("out", out)
     if algorithm is not None:
         name = name_of_class(algorithm) if isinstance(algorithm, type) else algorithm

@@ -103,4 +103,6 @@ TASKS = {
 
 
 def task_named(name: str) -> Task:
-    return TASKS[one_of("task", name, tuple(TASKS))]
+    """The name may end with the version, as it does where it is cited."""
+    known = TASKS | {f"{task.name}-v{task.version}": task for task in TASKS.values()}
+    return known[one_of("task", name, known)]
