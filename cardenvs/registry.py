@@ -54,8 +54,8 @@ def register_game(name: str, module: str, version: int = 0) -> None:
 def registered(name: object) -> str:
     """The name, if it is a game's."""
     if not isinstance(name, str) or name not in GAMES:
-        remedy = "add a game of your own with --import MODULE, or in Python by importing it"
-        raise InputError(f"{unknown('game', name, GAMES)}, or {remedy}")
+        remedy = "Add a game of your own with --import MODULE, or in Python by importing it"
+        raise InputError(f"{unknown('game', name, GAMES)}. {remedy}")
     return name
 
 

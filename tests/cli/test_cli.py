@@ -59,7 +59,7 @@ def test_train_then_resume_then_eval(command):
     ("line", "message"),
     [
         ("eval poker random", "choose from california_jack, threefour_war"),
-        ("eval poker random", "add a game of your own with --import MODULE"),
+        ("eval poker random", "Add a game of your own with --import MODULE"),
         (f"eval {CJ} heuristc", "did you mean 'heuristic'"),
         (f"eval {CJ} random --against nobody", "choose from random, heuristic"),
         (f"eval {CJ} absent:make", "cannot import 'absent'"),
