@@ -80,7 +80,7 @@ def _with_new_rows(
     with _claimed(folder, algorithm):
         for task in tasks:
             plan, table = plans[task.name], published(task.name)
-            found = study(plan.model_dump(), folder / f"{task.name}-v{task.version}", **running)
+            found = study(plan.model_dump(), folder / task.versioned_name, **running)
             name = f"your {algorithm}" if algorithm in table.rows else algorithm
             if row := row_of(task, plan, found, ARM):
                 table = table.with_row(name, row)

@@ -60,6 +60,11 @@ class Task:
     best: str = "equilibrium"
 
     @property
+    def versioned_name(self) -> str:
+        """The name as it is cited, such as `leduc-v0`."""
+        return f"{self.name}-v{self.version}"
+
+    @property
     def is_exact(self) -> bool:
         return self.measure == "exploitability"
 
@@ -103,6 +108,5 @@ TASKS = {
 
 
 def task_named(name: str) -> Task:
-    """The name may end with the version, as it does where it is cited."""
-    known = TASKS | {f"{task.name}-v{task.version}": task for task in TASKS.values()}
+    known = TASKS | {task.versioned_name: task for task in TASKS.values()}
     return known[one_of("task", name, known)]
