@@ -11,8 +11,9 @@ from tests.helpers import CJ, TINY, isolated, python, weights
 SETTINGS = TINY | {"check_every": 256, "episode": "hand"}
 
 # Each victim is forked from one warm process, which spares it several seconds of imports.
+# It dies at a counted write or call, so how far the run gets does not depend on the clock.
 KILLS = f"""
-import itertools, os, random, signal, sys, time
+import itertools, os, random, signal, sys
 from pathlib import Path
 from cardenvs import agents
 from cardenvs.train import train
@@ -26,24 +27,34 @@ def die_in_write(number):
         sync(file)
     os.fsync = sync_or_die
 
+def die_at_call(number):
+    calls = itertools.count()
+    def count_or_die(frame, event, function):
+        if event == "c_call" and next(calls) == number:
+            os.kill(os.getpid(), signal.SIGKILL)
+    sys.setprofile(count_or_die)
+    return calls
+
 
 train({CJ!r}, "warm", steps=1, **{SETTINGS})
-start = time.monotonic()
-train({CJ!r}, "timed", steps=1, **{SETTINGS})
-span, draws, run = time.monotonic() - start, random.Random(0), Path("run")
+calls = die_at_call(None)
+train({CJ!r}, "counted", steps=512, **{SETTINGS})
+sys.setprofile(None)
+span, draws, run = next(calls), random.Random(0), Path("run")
 for kill in range(60):
-    write, delay = kill // 2 if kill < 6 else draws.randrange(10), draws.uniform(0, span)
+    write, share = draws.randrange(10), draws.random()
+    if kill < 12:  # These fall before there is a policy.
+        write, share = kill // 2, kill / 200
     if not (victim := os.fork()):
         try:
-            if kill % 2 == 0:
+            if kill % 2:
+                die_at_call(int(share * span))
+            else:
                 die_in_write(write)
             train({CJ!r}, run, resume=run.exists(), steps=10**6, **{SETTINGS})
         finally:
             sys.excepthook(*sys.exc_info())
             os._exit(1)
-    if kill % 2:
-        time.sleep(delay)
-        os.kill(victim, signal.SIGKILL)
     assert os.waitpid(victim, 0)[1] == signal.SIGKILL
     if (run / "policy.json").exists():
         agents.load(run, {CJ!r}, episode="hand")
