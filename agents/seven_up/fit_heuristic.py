@@ -22,7 +22,7 @@ TABLES: dict[str, list[dict[str, Any]]] = {
 def declarations(fits: Sequence[Weights]) -> list[str]:
     """The fields of `Weights`, as its file has them, with one fit for each kind of table."""
     rows = zip(Weights._fields, zip(ROUGH, *fits, strict=True), strict=True)
-    return [f"    {name}: float = _row{row}" for name, row in rows]
+    return [f"    {name}: Annotated[float, {', '.join(map(str, row))}]" for name, row in rows]
 
 
 if __name__ == "__main__":

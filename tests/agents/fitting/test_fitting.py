@@ -77,7 +77,7 @@ def test_the_output_can_be_pasted(script, module, name, more):
 
 def test_seven_ups_weights_are_printed_as_its_file_has_them():
     lines = [line.split("  #")[0] for line in inspect.getsource(seven_weights).splitlines()]
-    declared = [line for line in lines if "= _row(" in line]
+    declared = [line for line in lines if ": Annotated[" in line]
     assert seven_heuristic.declarations(seven_weights.WEIGHTS) == declared
 
 
