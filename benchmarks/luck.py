@@ -22,7 +22,7 @@ from docs.tables import DOCS, fill, markdown
 
 GAMES, MATCHES = 10_000, 4000
 ROWS = [(game, episode) for game in (CJ, WAR, SEVEN) for episode in ("hand", "match")]
-STRONG, WEAK = ("champion_v0", "heuristic"), ("heuristic", "random")
+STRONG, WEAK = ("champion", "heuristic"), ("heuristic", "random")
 
 
 def label(game: str, episode: str) -> str:
@@ -69,13 +69,13 @@ def exact() -> Iterator[list[str]]:
     for pair in (WEAK, STRONG):
         players = (agents.player_for(agent, CJ, 0, **mini) for agent in pair)
         value = game_tree(cardenvs.spec(CJ, **mini)).value(*players)[0]
-        report = evaluate(CJ, *pair, games=200_000, seeds="final", adjust=True, **mini)
+        report = evaluate(CJ, *pair, games=2_000_000, seeds="final", adjust=True, **mini)
         names = " v ".join(f"`{name}`" for name in pair)
         yield [names, f"{value:+.4f}", f"{report.results[0].adjusted_reward:+.4f}"]
 
 
 TABLES = {
-    "savings": (["Game", "`champion_v0` v `heuristic`", "`heuristic` v `random`"], savings),
+    "savings": (["Game", "`champion` v `heuristic`", "`heuristic` v `random`"], savings),
     "adjusted": (["Game", "Interval as played", "Adjusted", "Games saved", "Time saved"], adjusted),
     "exact": (["Match-up", "Exact", "Adjusted reward"], exact),
 }

@@ -40,7 +40,7 @@ def strength(game: str, options: dict[str, Any], games: int) -> list[str]:
 
 def beliefs(game: str) -> list[str]:
     spec, seed = cardenvs.spec(game), evaluation_seed("final")
-    at = next(self_play(spec, agents.load("champion_v0", game, 0), seed, POSITIONS))
+    at = next(self_play(spec, agents.load("champion", game, 0), seed, POSITIONS))
     each = belief_of(spec), belief_of(spec, "learnt", 1)
     (even, cards), (losses, _) = (log_losses(at, belief, WORLDS, 0) for belief in each)
     gain = (losses - even).sum() / cards.sum()
