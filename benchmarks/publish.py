@@ -2,7 +2,7 @@
 
 python -m benchmarks.publish [TASK ...]
 
-It goes on from whatever is in runs/publish, and takes about three CPU-hours for all six tasks.
+It goes on from whatever is in runs/publish, and takes about five CPU-hours for all six tasks.
 `make docs` then brings the docs' tables up to date.
 """
 
@@ -31,7 +31,7 @@ Keys = dict[str, Any]
 ALGORITHMS = ("ppo", "mmd", "dqn", "nfsp", "psro")
 RUNS = Path("runs/publish")
 TUNING_SEED = 100
-LONGEST_TRIAL = 2_000_000
+LONGEST_TRIAL = 5_000_000
 _IN_STEPS = ("decay_steps", "response_steps")
 
 

@@ -124,12 +124,12 @@ def test_the_command_shows_the_published_results_without_torch_and_writes_nothin
     program = (
         "import sys; sys.modules['torch'] = None; from cardenvs.cli.commands import main; main()"
     )
-    words = [sys.executable, "-c", program, "benchmark", "--task", "mini", "--task", "leduc-v0"]
+    words = [sys.executable, "-c", program, "benchmark", "--task", "mini", "--task", "leduc-v1"]
     done = subprocess.run([*words, "--json"], cwd=tmp_path, capture_output=True, check=True)
     found = json.loads(done.stdout)
     assert list(found["tasks"]) == ["mini", "leduc"]
     leduc = found["tasks"]["leduc"]
-    assert (leduc["measure"], leduc["steps"]) == ("exploitability", 20_000_000)
+    assert (leduc["measure"], leduc["steps"]) == ("exploitability", 50_000_000)
     assert leduc["random"] == pytest.approx(2.373611)
     for row in (leduc["rows"]["nfsp"], found["overall"]["nfsp"]):
         assert row["low"] < row["mean"] < row["high"]

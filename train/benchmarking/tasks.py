@@ -61,7 +61,7 @@ class Task:
 
     @property
     def versioned_name(self) -> str:
-        """The name as it is cited, such as `leduc-v0`."""
+        """The name as it is cited, such as `leduc-v1`."""
         return f"{self.name}-v{self.version}"
 
     @property
@@ -97,7 +97,7 @@ _BY_WINS = f"win rate v {OPPONENT}", 2000, "champion_v0"
 TASKS = {
     task.name: task
     for task in (
-        Task("leduc", 0, "leduc", {}, "raw", 20_000_000),
+        Task("leduc", 1, "leduc", {}, "raw", 50_000_000),
         Task("big_leduc", 0, "leduc", _BIG, "raw", 2_000_000),
         Task("mini", 0, "california_jack", _MINI, "raw", 1_000_000),
         Task("california_jack", 1, "california_jack", _HAND, "features", 8_000_000, *_BY_REWARD),
